@@ -1,0 +1,1 @@
+"""Readers, and the description of data as knowledge."""

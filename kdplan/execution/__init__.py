@@ -1,0 +1,1 @@
+"""Binding workflows to operators, running them and keeping the results."""

@@ -1,0 +1,1 @@
+"""Tasks, the search for workflows, PDDL and outside planners."""

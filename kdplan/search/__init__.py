@@ -1,0 +1,1 @@
+"""Which workflows to try on the data in hand."""

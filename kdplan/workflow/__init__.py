@@ -1,0 +1,1 @@
+"""The workflow DAG, its drawings and its RDF."""
