@@ -1,0 +1,45 @@
+"""The command line. Each command is a module that imports what is slow only when it runs."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kdplan import __version__
+from kdplan.errors import KdplanError
+
+_COMMANDS: tuple[str, ...] = ()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, print its answer, and return the exit status."""
+    args = _parser().parse_args(argv)
+    try:
+        reply = args.command(args)
+        print(json.dumps(reply.data, indent=2, allow_nan=False) if args.json else reply.text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (KdplanError, OSError) as error:
+        print(f"kdplan: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("kdplan: interrupted", file=sys.stderr)
+        return 130
+    return int(reply.status)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kdplan", description="Plan, run and record knowledge discovery workflows."
+    )
+    parser.add_argument("--version", action="version", version=f"kdplan {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        command = import_module(f"kdplan.cli.{name}").add_parser(subparsers)
+        command.add_argument("--json", action="store_true", help="print the answer as JSON")
+    return parser
