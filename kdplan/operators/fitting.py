@@ -1,0 +1,128 @@
+"""Fit a scikit-learn estimator on a table, whatever the table's size and storage."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import get_tags
+
+from kdplan.errors import LimitError
+from kdplan.operators.base import Context, Operator
+from kdplan.operators.table import Table
+
+MOST_DENSE_CELLS = 250_000_000
+
+
+def dense(features: Any) -> Any:
+    """Return sparse features as an array, unless that would exhaust memory."""
+    if not sparse.issparse(features):
+        return features
+    rows, columns = features.shape
+    if rows * columns > MOST_DENSE_CELLS:
+        raise LimitError(
+            f"This step cannot read sparse data, and {rows:,} rows by {columns:,} columns are over "
+            f"the limit of {MOST_DENSE_CELLS:,} dense cells. Reduce the columns first, as "
+            "TruncatedSVD does, or use another algorithm."
+        )
+    return features.toarray()
+
+
+class Wrapped(Operator):
+    """An operator around an estimator. `given` lists the parameters that were set on purpose."""
+
+    def __init__(self, estimator: Any, given: Sequence[str] = ()) -> None:
+        self.estimator = estimator
+        self.given = list(given)
+
+    def prepared(self, table: Table, context: Context) -> Any:
+        """Return an unfitted copy, seeded, and with its counts cut to what the table allows."""
+        estimator = clone(self.estimator)
+        settings = estimator.get_params()
+        rows = len(table)
+        most = {"n_neighbors": rows - 1, "n_quantiles": rows, "n_clusters": rows}
+        if hasattr(estimator, "predict") or type(estimator).__name__ == "Nystroem":
+            most["n_components"] = rows
+        else:
+            most |= {"n_components": min(rows, table.width), "n_clusters": table.width}
+        changes: dict[str, Any] = {}
+        for key, value in settings.items():
+            keyword = key.rpartition("__")[2]
+            if keyword == "random_state" and value is None:
+                changes[key] = context.random_state
+            elif keyword in most and isinstance(value, int) and value > most[keyword]:
+                changes[key] = max(1, most[keyword])
+        if "target_type" in settings and "target_type" not in self.given:
+            changes["target_type"] = _target_type(table)
+        threaded = type(estimator).__module__.startswith(("sklearn.ensemble", "kdplan"))
+        if threaded and "n_jobs" in settings and "n_jobs" not in self.given:
+            changes["n_jobs"] = context.n_jobs
+        return estimator.set_params(**changes)
+
+    def readable(self, table: Table) -> Any:
+        """Return the features in a form that the estimator takes."""
+        features = table.features
+        if not table.is_sparse:
+            return features
+        takes_sparse = get_tags(self.estimator).input_tags.sparse
+        if not takes_sparse or (_is_tree(self.estimator) and np.isnan(features.data).any()):
+            return dense(features)
+        return features
+
+
+def _is_tree(estimator: Any) -> bool:
+    """scikit-learn's trees take gaps, and sparse data, but not both at once."""
+    return type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble"))
+
+
+def _target_type(table: Table) -> str:
+    if table.classes is None:
+        return "continuous"
+    return "binary" if len(np.unique(table.y)) <= 2 else "multiclass"
+
+
+class Transformer(Wrapped):
+    """A transformer of a table's features. A table with no columns passes through."""
+
+    def fit(self, *inputs: Any, context: Context) -> Table:
+        (table,) = inputs
+        self.estimator_ = None
+        if not table.width:
+            return table
+        self.estimator_ = self.prepared(table, context)
+        if isinstance(self.estimator_, TargetEncoder):
+            _split_plainly(self.estimator_, len(table), context.random_state)
+        made = self.estimator_.fit_transform(self.readable(table), table.y)
+        self.names_ = None if sparse.issparse(made) else _names(self.estimator_, made)
+        return self._named(table, made)
+
+    def apply(self, *inputs: Any) -> Table:
+        (table,) = inputs
+        if self.estimator_ is None:
+            return table
+        return self._named(table, self.estimator_.transform(self.readable(table)))
+
+    def _named(self, table: Table, made: Any) -> Table:
+        if self.names_ is not None and not isinstance(made, pd.DataFrame):
+            made = pd.DataFrame(dense(made), columns=self.names_, copy=False)
+        return table.with_features(made)
+
+
+def _split_plainly(encoder: TargetEncoder, rows: int, seed: int) -> None:
+    """Cross-fit on unstratified folds, which rare classes and tiny tables allow."""
+    if isinstance(encoder.cv, int):
+        encoder.set_params(cv=KFold(min(encoder.cv, rows), shuffle=True, random_state=seed))
+
+
+def _names(estimator: Any, made: Any) -> list[str]:
+    try:
+        names = [str(name) for name in estimator.get_feature_names_out()]
+    except AttributeError:
+        names = []
+    if len(set(names)) == made.shape[1] == len(names):
+        return names
+    return [f"{type(estimator).__name__.lower()}{i}" for i in range(made.shape[1])]

@@ -1,0 +1,107 @@
+"""Make operators of plain functions and of scikit-learn estimators."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
+
+from kdplan.errors import BindingError
+from kdplan.operators import registry
+from kdplan.operators.base import Context, Operator, Prediction
+from kdplan.operators.fitting import Transformer
+from kdplan.operators.learners import Classifier, Regressor
+from kdplan.operators.table import Table
+from kdplan.operators.unsupervised import Clusterer, Detector
+
+# Parameters that kdplan carries out itself, for any estimator.
+EXTRA_KEYWORDS = {"scale_target"}
+
+_ROLES = {
+    "classifier": Classifier,
+    "regressor": Regressor,
+    "clusterer": Clusterer,
+    "density_estimator": Clusterer,
+    "outlier_detector": Detector,
+}
+
+
+def wrap_estimator(found: Any, parameters: Mapping[str, Any], transforms: bool) -> Operator:
+    """Return the operator that suits an estimator class or instance."""
+    own = {key: value for key, value in parameters.items() if key not in EXTRA_KEYWORDS}
+    estimator = found(**own) if inspect.isclass(found) else clone(found).set_params(**own)
+    role = _ROLES.get(get_tags(estimator).estimator_type or "")
+    if hasattr(estimator, "transform") and (transforms or role is None):
+        return Transformer(estimator, given=sorted(own))
+    if role is None:
+        raise BindingError(
+            f"{type(estimator).__name__} neither transforms nor says what it predicts. Derive it "
+            "from a scikit-learn mixin, such as TransformerMixin or ClassifierMixin."
+        )
+    if parameters.get("scale_target"):
+        estimator = TransformedTargetRegressor(estimator, transformer=StandardScaler())
+    return role(estimator, given=sorted(own))
+
+
+class Function(Operator):
+    """A registered function. It is kept by name, so that a stored result holds no code.
+
+    Where the ontology says that it makes a table, it may return just the new columns. Where it
+    makes a model, it returns something fitted whose `predict` takes a table's `features`.
+    """
+
+    def __init__(self, name: str, parameters: dict[str, Any]) -> None:
+        self.name = name
+        self.parameters = parameters
+
+    def fit(self, *inputs: Any, context: Context) -> Any:
+        self.makes_table_ = "Table" in context.makes
+        made = self._call(inputs, context)
+        on_table = len(inputs) == 1 and isinstance(inputs[0], Table)
+        if "Model" in context.makes and on_table and hasattr(made, "predict"):
+            self.predicts = True
+            self.estimator_ = made
+            self.classes_ = inputs[0].classes if "Classifier" in context.makes else None
+        return made
+
+    def apply(self, *inputs: Any) -> Any:
+        if not self.predicts:
+            return self._call(inputs, Context())
+        features = inputs[0].features
+        values = np.asarray(self.estimator_.predict(features))
+        if self.classes_ is None:
+            return Prediction(values)
+        position = pd.Index(self.classes_).get_indexer
+        if (position(values) < 0).any():
+            raise BindingError(
+                f"The model from {self.name} predicts labels that the target does not hold. "
+                "Fit it on the table's `target`."
+            )
+        probabilities = None
+        if hasattr(self.estimator_, "predict_proba") and hasattr(self.estimator_, "classes_"):
+            probabilities = np.zeros((len(values), len(self.classes_)))
+            known = position(self.estimator_.classes_)
+            probabilities[:, known] = self.estimator_.predict_proba(features)
+        return Prediction(position(values), probabilities)
+
+    def _call(self, inputs: tuple[Any, ...], context: Context) -> Any:
+        function = registry.find(self.name)
+        offered = {"context": context, "random_state": context.random_state}
+        wanted = {
+            key: offered[key] for key in offered if key in (registry.keywords(self.name) or ())
+        }
+        made = function(*inputs, **(wanted | self.parameters))
+        if not self.makes_table_ or not isinstance(made, pd.DataFrame | np.ndarray):
+            return made
+        source = next((value for value in inputs if isinstance(value, Table)), Table(made))
+        if len(made) != len(source) and source.target is not None:
+            raise BindingError(
+                f"{self.name} returned {len(made)} rows for {len(source)} examples, so they no "
+                "longer match the target. To drop rows, return `table.take(rows)`."
+            )
+        return source.with_features(made)
