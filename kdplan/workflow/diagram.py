@@ -1,0 +1,147 @@
+"""What a drawing of a workflow shows: boxes of text, and arrows between them.
+
+Every box has an opaque fill of its own and the arrows are mid-grey, so one drawing is legible on
+light and dark pages.
+"""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kdplan.workflow.dag import GIVEN, Source, Workflow
+from kdplan.workflow.labels import duration, goal_marks, new_facets, printable, role, settings
+
+ARROW_COLOUR = "#7d8590"
+_COLUMNS = 38  # Characters in a line of a box.
+_TITLE_COLUMNS = 30
+
+
+class Style(NamedTuple):
+    fill: str
+    border: str
+    ink: str
+    radius: float
+
+
+STEP = Style("#2459a9", "#5b8fdc", "#ffffff", 2)
+KNOWLEDGE = Style("#f1f3f5", "#9aa3ad", "#24292f", 12)
+INPUT = Style("#d9f2e0", "#2f9455", "#12391f", 12)
+GOAL = Style("#ffe9b3", "#c58a00", "#473000", 12)
+ROLE = Style("#ffffff", "#c9ced4", "#444c56", 3)
+
+
+class Line(NamedTuple):
+    text: str
+    size: float = 10
+    bold: bool = False
+
+    @property
+    def height(self) -> float:
+        return self.size * 1.3
+
+    @property
+    def width(self) -> float:
+        """An estimate for DejaVu Sans, the widest font that a viewer is likely to choose."""
+        return sum(map(_advance, self.text)) * self.size * (1.13 if self.bold else 1)
+
+
+class Box(NamedTuple):
+    style: Style
+    lines: tuple[Line, ...]
+    tooltip: str = ""
+
+    @property
+    def size(self) -> tuple[float, float]:
+        across, down = (8, 3) if self.style is ROLE else (20, 11)
+        width = max(line.width for line in self.lines)
+        return width + across, sum(line.height for line in self.lines) + down
+
+
+class Arrow(NamedTuple):
+    tail: str
+    head: str
+    label: Box | None = None
+
+
+class Diagram(NamedTuple):
+    boxes: dict[str, Box]
+    arrows: list[Arrow]
+    sideways: bool = False
+
+
+def diagram(
+    workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False
+) -> Diagram:
+    """Choose the boxes and arrows. A brief diagram runs sideways and names only the ends."""
+    boxes: dict[str, Box] = {}
+    arrows: list[Arrow] = []
+    tails: dict[Source, str] = {}
+
+    def add_object(source: Source, name: str) -> None:
+        boxes[name] = _object_box(workflow, source, brief)
+        tails[source] = name
+
+    for i in range(len(workflow.inputs)):
+        add_object(Source(GIVEN, i), f"input{i}")
+    for i, step in enumerate(workflow.steps):
+        name = f"step{i}"
+        details = _packed(settings(step)) + ([Line(duration(times[i]), 10, True)] if times else [])
+        boxes[name] = Box(STEP, (*_title(step.algorithm), *details), step.operator or step.iri)
+        for port, source in enumerate(step.inputs):
+            arrows.append(Arrow(tails[source], name, _role_box(role(step.spec.inputs, port))))
+        for port in range(len(step.outputs)):
+            made = Source(i, port)
+            if brief and len(step.outputs) == 1 and made not in workflow.goals:
+                tails[made] = name
+            else:
+                add_object(made, f"{name}_{port}")
+                arrows.append(Arrow(name, tails[made], _role_box(role(step.spec.outputs, port))))
+    return Diagram(boxes, arrows, sideways=brief)
+
+
+def _object_box(workflow: Workflow, source: Source, brief: bool) -> Box:
+    description = workflow.description(source)
+    marks = goal_marks(workflow, source)
+    style = GOAL if marks else KNOWLEDGE
+    if source.step == GIVEN:
+        name = f"input {source.port + 1}" if len(workflow.inputs) > 1 else "input"
+        unused = source.port in workflow.unused_inputs
+        marks = [name, *marks, *(["unused"] if unused else [])]
+        style = INPUT if style is KNOWLEDGE and not unused else style
+    heading = [Line(", ".join(marks).upper(), 8, True)] if marks else []
+    title = _title(description.name, size=12 if marks else 11, bold=bool(marks))
+    facets = [] if brief else _packed(new_facets(workflow, source))
+    return Box(style, (*heading, *title, *facets), str(description))
+
+
+def _role_box(name: str) -> Box | None:
+    return Box(ROLE, (Line(printable(name), 9),)) if name else None
+
+
+def _title(text: str, size: float = 12, bold: bool = True) -> list[Line]:
+    text = printable(text)
+    parts = re.split(" (?=and )", text) if len(text) > _TITLE_COLUMNS else [text]
+    wrapper = textwrap.TextWrapper(_TITLE_COLUMNS + 4, break_long_words=False)
+    lines = [line for part in parts for line in wrapper.wrap(part)]
+    return [Line(line, size, bold) for line in lines or [""]]
+
+
+def _packed(phrases: Iterable[str]) -> list[Line]:
+    """Fill lines with whole phrases; only one that is too long for a line is cut."""
+    lines: list[str] = []
+    for phrase in map(printable, phrases):
+        if lines and len(lines[-1]) + len(phrase) + 2 <= _COLUMNS:
+            lines[-1] += f", {phrase}"
+        else:
+            lines.append(phrase if len(phrase) <= 60 else phrase[:59] + "…")
+    return [Line(line) for line in lines]
+
+
+def _advance(char: str) -> float:
+    if char in "mwMW%@…" or unicodedata.east_asian_width(char) in "WF":
+        return 1.0
+    if char in "fijlrtIJ .,:;'()|":
+        return 0.35
+    return 0.84 if char in "=<>+" else 0.7 if char.isupper() else 0.62

@@ -1,0 +1,84 @@
+"""Drawings of workflows, for notebooks and files."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+from pygraphviz import AGraph
+
+from kdplan.errors import StorageError
+from kdplan.workflow.dag import Workflow
+from kdplan.workflow.diagram import ARROW_COLOUR, STEP, Box, diagram
+from kdplan.workflow.layout import lay_out
+from kdplan.workflow.svg import write_svg
+from kdplan.workflow.text import summary
+
+
+def to_svg(workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False) -> str:
+    """Draw a workflow, with the seconds that each step took if `times` gives them."""
+    title = f"Workflow: {summary(workflow)}"
+    return write_svg(lay_out(diagram(workflow, times, brief=brief)), title)
+
+
+def to_png(workflow: Workflow) -> bytes:
+    """Draw a workflow on white."""
+    from kdplan.workflow.png import write_png  # matplotlib is slow to import.
+
+    return write_png(lay_out(diagram(workflow)))
+
+
+def to_dot(workflow: Workflow) -> str:
+    """Describe the drawing in Graphviz's language."""
+    boxes, arrows, _ = diagram(workflow)
+    graph = AGraph(name="workflow", directed=True, strict=False)
+    graph.node_attr.update(shape="box", fontname="Helvetica", fontsize=11)
+    graph.edge_attr.update(color=ARROW_COLOUR, fontname="Helvetica", fontsize=9)
+    for name, box in boxes.items():
+        fill, border, ink, _ = box.style
+        style = "filled" if box.style is STEP else "filled,rounded"
+        label = _dot_label(box)
+        graph.add_node(name, label=label, style=style, fillcolor=fill, color=border, fontcolor=ink)
+    for tail, head, role in arrows:
+        graph.add_edge(tail, head, label=_dot_label(role) if role else "")
+    return str(graph.string())
+
+
+def _dot_label(box: Box) -> str:
+    # Graphviz reads backslash escapes and entities. The final \n keeps <...> from being HTML.
+    lines = (line.text.replace("\\", "\\\\").replace("&", "&amp;") for line in box.lines)
+    return "".join(f"{line}\\n" for line in lines)
+
+
+def draw(workflow: Workflow, path: str | PathLike[str]) -> None:
+    """Write a drawing in the format that the file's suffix names: SVG, PNG or DOT."""
+    path = Path(path).expanduser()
+    write = {".svg": to_svg, ".png": to_png, ".dot": to_dot, ".gv": to_dot}.get(path.suffix.lower())
+    if write is None:
+        raise StorageError(f"Cannot draw to {path}: end the name in .svg, .png or .dot.")
+    content = write(workflow)  # type: ignore[operator]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from error
+
+
+def to_html_table(workflows: Iterable[Workflow], limit: int = 20) -> str:
+    """Show the first workflows of a list or an iterator, one brief drawing in each row."""
+    first = list(islice(workflows, limit + 1))
+    rows = [_row("th", "#", "Cost", "Workflow")]
+    rows += [
+        _row("td", str(i), escape(str(workflow.cost)), to_svg(workflow, brief=True))
+        for i, workflow in enumerate(first[:limit])
+    ]
+    more = f"<p>Only the first {limit} are shown.</p>" if len(first) > limit else ""
+    return f"<table>{''.join(rows)}</table>{more}"
+
+
+def _row(tag: str, *cells: str) -> str:
+    style = "text-align:left;vertical-align:middle"
+    return "<tr>" + "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell in cells) + "</tr>"

@@ -1,0 +1,72 @@
+"""The words for a workflow's parts, shared by its text and its drawings."""
+
+from collections.abc import Sequence
+
+from kdplan.expressions import KD, local_name
+from kdplan.knowledge import Port
+from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
+
+
+def printable(text: object) -> str:
+    r"""Spell out the characters that would steer a terminal or break XML.
+
+    >>> print(printable("größe\n\x1b[2J"))
+    größe\n\x1b[2J
+    """
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+def count(number: int, noun: str) -> str:
+    """Write a number with its noun.
+
+    >>> count(1, "step"), count(1200, "row")
+    ('1 step', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """Write a time in the unit that suits it.
+
+    >>> [duration(seconds) for seconds in (0.0002, 0.25, 12.34, 150)]
+    ['<1 ms', '250 ms', '12.3 s', '2.5 min']
+    """
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
+
+
+def new_facets(workflow: Workflow, source: Source) -> list[str]:
+    """Name the facets of an object, but for those that its step merely passed on."""
+    passed_on: set[tuple[str, tuple[str, ...]]] = set()
+    if source.step != GIVEN:
+        step = workflow.steps[source.step]
+        wires = list(zip(step.spec.inputs, step.inputs, strict=True))
+        for parent in [wire for port, wire in wires if port.carried] or step.inputs:
+            passed_on.update(workflow.description(parent).facets)
+    return [
+        f"{local_name(facet)}: {' or '.join(map(local_name, values))}"
+        for facet, values in workflow.description(source).facets
+        if (facet, values) not in passed_on
+    ]
+
+
+def settings(step: Step) -> list[str]:
+    """Write a step's parameters as keyword arguments."""
+    return [
+        f"{keyword}={float(f'{value:.4g}') if isinstance(value, float) else value!r}"
+        for keyword, value in step.parameters
+    ]
+
+
+def role(ports: Sequence[Port], position: int) -> str:
+    """Name a port where the step has others to tell it from; else return ""."""
+    named = ports[position].role not in (KD + "input", KD + "output")
+    return local_name(ports[position].role) if named and len(ports) > 1 else ""
+
+
+def goal_marks(workflow: Workflow, source: Source) -> list[str]:
+    """Name the goals that an object meets."""
+    if len(workflow.goals) == 1:
+        return ["goal"] if source in workflow.goals else []
+    return [f"goal {i}" for i, goal in enumerate(workflow.goals, 1) if goal == source]
