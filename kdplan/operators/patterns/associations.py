@@ -1,0 +1,141 @@
+"""Association rules from frequent itemsets: all of them, or a few that chance does not explain."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from math import exp, log
+from typing import NamedTuple
+
+import numpy as np
+
+from kdplan.errors import LimitError
+from kdplan.operators.patterns import bitsets
+from kdplan.operators.patterns.apriori import Itemsets
+from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
+from kdplan.operators.patterns.significance import log_fisher, log_search_space
+
+MAX_RULES = 2_000_000
+_SAME_ROWS = 0.5  # Rules whose rows have a greater Jaccard index tell one story.
+
+
+class Association(NamedTuple):
+    """A significant rule."""
+
+    antecedent: Conjunction
+    consequent: Conjunction
+    p_value: float  # Corrected for the search.
+
+
+def confident_rules(itemsets: Itemsets, min_confidence: Fraction) -> Indices:
+    """Return each rule's itemset, antecedent and consequent, in three rows.
+
+    Itemsets are numbered through all levels, from the empty one.
+    """
+    starts = np.cumsum([0, *map(len, itemsets.levels)])
+    found, total = [np.empty((3, 0), np.intp)], 0
+    for length in range(2, len(itemsets.levels)):
+        everything = np.arange(len(itemsets.levels[length]))
+        for moved, places, left in _splits(itemsets, length, everything, (), min_confidence):
+            if (total := total + len(places)) > MAX_RULES:
+                raise LimitError(
+                    f"These thresholds give more than {MAX_RULES:,} rules, which is past the "
+                    "limit. Raise min_support or min_confidence, or lower max_items."
+                )
+            right = itemsets.without(length, places, tuple(set(range(length)) - set(moved)))
+            lengths = [length, length - len(moved), len(moved)]
+            found.append(np.stack([places, left, right]) + starts[lengths, None])
+    return np.concatenate(found, axis=1)
+
+
+def _splits(
+    itemsets: Itemsets, length: int, places: Indices, moved: tuple[int, ...], least: Fraction
+) -> Iterator[tuple[tuple[int, ...], Indices, Indices]]:
+    """Move one more item to the consequent in each way. Confidence can only fall as it grows."""
+    if len(moved) == length - 1:
+        return
+    for position in range(moved[-1] + 1 if moved else 0, length):
+        grown = (*moved, position)
+        left = itemsets.without(length, places, grown)
+        whole, part = itemsets.counts[length][places], itemsets.counts[length - len(grown)][left]
+        kept = _confident(whole, part, least)
+        if kept.any():
+            yield grown, places[kept], left[kept]
+            yield from _splits(itemsets, length, places[kept], grown, least)
+
+
+def _confident(whole: np.ndarray, antecedent: np.ndarray, least: Fraction) -> np.ndarray:
+    return whole * least.denominator >= antecedent * least.numerator
+
+
+def significant_rules(
+    items: Bits,
+    itemsets: Itemsets,
+    *,
+    min_confidence: Fraction,
+    significance: float,
+    max_items: int,
+    limit: int,
+) -> list[Association]:
+    """Return the significant rules of most leverage, no two about mostly the same rows.
+
+    Every item of the antecedent must raise the chance of the consequent, given the other items
+    (Webb, "Discovering significant patterns", 2007). The consequent is then widened by the
+    items that go with the rule in every one of its rows.
+    """
+    scored = [
+        _productive(itemsets, length, min_confidence, max_items, log(significance))
+        for length in range(2, len(itemsets.levels))
+    ]
+    if not scored:
+        return []
+    table = np.concatenate(scored)
+    chosen: list[Association] = []
+    taken = np.empty((0, items.shape[1]), np.uint64)
+    for *_, log_p, length, place, position in table[np.lexsort((-table[:, 1], -table[:, 0]))]:
+        members = itemsets.levels[int(length)].members[int(place)].tolist()
+        rows = bitsets.cover(items, members)
+        if (bitsets.count(taken & rows) > _SAME_ROWS * bitsets.count(taken | rows)).any():
+            continue
+        taken = np.vstack([taken, rows])
+        consequent = members.pop(int(position))
+        implied = _implied(items, itemsets.rows, rows, significance) - set(members)
+        chosen.append(Association(tuple(members), tuple({consequent} | implied), exp(log_p)))
+        if len(chosen) == limit:
+            break
+    return chosen
+
+
+def _productive(
+    itemsets: Itemsets, length: int, least: Fraction, max_items: int, log_risk: float
+) -> Floats:
+    """Return a row for each significant rule of one length and with one item as consequent.
+
+    The columns are leverage, confidence, log p, length, the itemset and the consequent's position.
+    """
+    counts, level, rows = itemsets.counts, itemsets.levels[length], itemsets.rows
+    if not len(level):
+        return np.empty((0, 6))
+    penalty = log(length) + log_search_space(len(itemsets.levels[1]), length, max_items - 1)
+    whole = counts[length][:, None]
+    antecedent = counts[length - 1][level.subsets]
+    consequent = counts[1][np.searchsorted(itemsets.levels[1].members[:, 0], level.members)]
+    log_p = np.where(_confident(whole, antecedent, least), -np.inf, np.inf)
+    for i, j in combinations(range(length), 2):
+        live = np.flatnonzero(np.minimum(log_p[:, i], log_p[:, j]) <= log_risk)
+        context = counts[length - 2][itemsets.without(length, live, (i, j))]
+        test = log_fisher(whole[live, 0], antecedent[live, i], antecedent[live, j], context)
+        for position in (i, j):
+            log_p[live, position] = np.maximum(log_p[live, position], test + penalty)
+    place, position = np.nonzero(log_p <= log_risk)
+    both, left, right = whole[place, 0], antecedent[place, position], consequent[place, position]
+    worst = np.maximum(log_p[place, position], log_fisher(both, left, right, rows) + penalty)
+    columns = [both * rows - left * right, both / left, worst, np.full(len(place), length)]
+    return np.column_stack([*columns, place, position])[worst <= log_risk]
+
+
+def _implied(items: Bits, total: int, rows: Bits, significance: float) -> set[int]:
+    """Return the items in all of these rows, save those so common that this is no surprise."""
+    size = bitsets.count(rows)
+    always = np.flatnonzero(bitsets.count(items & rows) == size)
+    chance = log_fisher(size, size, bitsets.count(items[always]), total)
+    return set(always[chance <= log(significance / len(items))].tolist())
