@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from kdplan.data.cells import count
+from kdplan.data.roles import is_whole
 from kdplan.data.schema import KINDS, Schema
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dataset:
-    """What `read` makes of a table. All parts have the same rows, numbered from 0."""
+    """What `read` makes of a table. All parts have the same rows, numbered from 0.
+
+    `features` is a DataFrame, or a sparse matrix if the source was one. It may share memory
+    with the source, so nothing may write to it.
+    """
 
     features: Any
     schema: Schema
@@ -25,29 +31,45 @@ class Dataset:
     def __len__(self) -> int:
         return self.features.shape[0]
 
+    def __repr__(self) -> str:
+        kinds = [f"{len(names)} of {kind}" for kind in KINDS if (names := self.schema.names(kind))]
+        size = f"{count(len(self), 'row')}, {count(len(self.schema.columns), 'feature')}"
+        target = "" if self.target is None else f", target {self.target.name!r}"
+        return f"<Dataset {self.name}: {size} ({', '.join(kinds)}){target}>"
+
     @property
     def target_kind(self) -> str:
+        """The value of the facet kd:targetKind."""
         if self.target is None:
             return "NoTarget"
-        if self.target.dtype.kind in "iu":
-            return "WholeNumbers"
-        if self.target.dtype.kind == "f":
-            return "WholeNumbers" if (self.target % 1 == 0).all() else "Quantities"
-        return "Classes"
+        if self.target.dtype.kind not in "iuf":
+            return "Classes"
+        whole = self.target.dtype.kind != "f" or is_whole(self.target)
+        return "WholeNumbers" if whole else "Quantities"
 
     def describe(self) -> str:
+        """Return the table as a class of knowledge, in Manchester syntax.
+
+        Gaps and scaling stay unstated: they are unknown for the data that a model may meet.
+        """
         rows, columns = self.features.shape
+        present = {column.kind for column in self.schema.columns}
         facets = {"format": "InMemory", "targetKind": self.target_kind}
-        facets |= {kind: "Raw" if self.schema.names(kind) else "Absent" for kind in KINDS}
+        facets |= {kind: "Raw" if kind in present else "Absent" for kind in KINDS}
         facets["size"] = "Small" if rows < 1_000 else "Medium" if rows < 20_000 else "Large"
         facets["width"] = "Narrow" if columns <= 100 and columns < rows else "Wide"
+        facets["density"] = "Sparse" if self.schema.sparse else "Dense"
         return " and ".join(["Table", *(f"{f} value {value}" for f, value in facets.items())])
 
     def take(self, rows: ArrayLike) -> "Dataset":
-        def pick(part: Any) -> Any:
-            if isinstance(part, pd.DataFrame | pd.Series):
-                return part.iloc[np.asarray(rows)].reset_index(drop=True)
-            return None if part is None else part[np.asarray(rows)]
-
+        """Return the rows at these positions, or under this mask, with the same schema."""
         parts = ("features", "target", "groups", "time")
-        return replace(self, **{part: pick(getattr(self, part)) for part in parts})
+        return replace(self, **{part: take_rows(getattr(self, part), rows) for part in parts})
+
+
+def take_rows(part: Any, rows: ArrayLike) -> Any:
+    """Return some rows of a frame, a series or a sparse matrix, numbered from 0."""
+    positions = np.asarray(rows) if np.size(rows) else np.arange(0)
+    if isinstance(part, pd.DataFrame | pd.Series):
+        return part.iloc[positions].reset_index(drop=True)
+    return None if part is None else part[positions]

@@ -1,41 +1,90 @@
-"""From a file or a value in memory to a Dataset."""
+"""From a file or a value in memory to a Dataset or Baskets."""
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-from scipy import sparse
-
-from kdplan.data.baskets import Baskets
+from kdplan.data.baskets import Baskets, read_baskets
+from kdplan.data.building import Request, build, rebuild
 from kdplan.data.dataset import Dataset
-from kdplan.data.schema import Column, Schema, load
+from kdplan.data.options import Options
+from kdplan.data.roles import is_name
+from kdplan.data.sources import load
+from kdplan.errors import DataError
 
 
 def read(
-    source: Any, *, target: Any = None, groups: Any = None, time: Any = None, baskets: Any = False
+    source: Any,
+    *,
+    target: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    baskets: bool | Sequence[str] = False,
+    drop: str | Sequence[Any] = (),
+    kinds: Mapping[Any, str] | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
 ) -> Any:
-    if isinstance(source, Dataset | Baskets):
-        return source
-    if baskets:
-        if isinstance(baskets, tuple):
-            source = load(source).groupby(baskets[0])[baskets[1]].agg(list).tolist()
-        elif isinstance(source, str | Path):
-            source = [line.split(",") for line in Path(source).read_text().splitlines()]
-        flat = pd.Series(source).explode().dropna().astype("str").str.strip()
-        codes, items = pd.factorize(flat, sort=True)
-        shape = len(source), len(items)
-        matrix = sparse.csr_array((codes >= 0, (flat.index, codes)), shape=shape)
-        return Baskets(matrix=matrix, items=tuple(items))
-    frame = source if sparse.issparse(source) else load(source)
-    roles: dict[str, Any] = {"target": target, "groups": groups, "time": time}
-    for role, given in roles.items():
-        if given is not None:
-            named = isinstance(given, str)
-            roles[role] = frame.pop(given) if named else pd.Series(given).reset_index(drop=True)
-    if sparse.issparse(source):
-        schema = Schema(tuple(Column(str(i), "numbers") for i in range(source.shape[1])), True)
-    else:
-        kinds = {n: "numbers" if c.dtype.kind in "iuf" else "categories" for n, c in frame.items()}
-        kept = [n for n, k in kinds.items() if k == "numbers" or not frame[n].is_unique]
-        schema = Schema(tuple(Column(n, kinds[n]) for n in kept))
-    return Dataset(features=schema.conform(frame), schema=schema, **roles)
+    """Return a table as a typed `Dataset`, or with `baskets`, as `Baskets`.
+
+    Whatever is left out or converted is told in the result's `notes`.
+
+    Parameters
+    ----------
+    source
+        The path of a CSV, TSV, ARFF, Parquet, Excel or JSON Lines file, gzipped or not; a pandas
+        or polars frame; an array; a sparse matrix; a list of rows; or what `read` returned.
+    target, groups, time
+        The name of a column, or one value for each row. A time column stays a feature.
+    baskets
+        True for a basket a line, lists of items, or a column for each item. For a row for each
+        item bought, the names of the basket column and the item column.
+    drop
+        Columns to leave out.
+    kinds
+        "numbers", "categories", "dates" or "text", by column. These are never taken for row ids.
+    separator, decimal, date_format, encoding, sheet, header, skip_rows
+        How a file is laid out and spelled, where it does not show that itself.
+
+    Examples
+    --------
+    >>> rows = [{"id": 1, "kg": "3,5", "ill": "no"}, {"id": 2, "kg": "n/a", "ill": "yes"},
+    ...         {"id": 3, "kg": "4", "ill": "no"}]
+    >>> read(rows, target="ill").features.to_dict("list")
+    {'kg': [3.5, nan, 4.0]}
+    >>> read([["tea", "milk"], ["tea"]], baskets=True)
+    <Baskets data: 2 baskets, 2 items>
+    """
+    options = Options(
+        separator=separator,
+        decimal=decimal,
+        date_format=date_format,
+        encoding=encoding,
+        sheet=sheet,
+        header=header,
+        skip_rows=skip_rows,
+    )
+    given = {"target": target, "groups": groups, "time": time}
+    request = Request(
+        roles={role: value for role, value in given.items() if value is not None},
+        drop=[drop] if is_name(drop) else list(() if drop is None else drop),
+        kinds=kinds or {},
+    )
+    if baskets or isinstance(source, Baskets):
+        if request.roles or request.drop or request.kinds:
+            raise DataError(
+                "Baskets have no target, groups, time or other columns. "
+                "Leave out those options, or read the data as a table."
+            )
+        if isinstance(source, Baskets):
+            return source
+        cells = source.features if isinstance(source, Dataset) else source
+        return read_baskets(cells, baskets, options)
+    if isinstance(source, Dataset):
+        return rebuild(source, request)
+    wanted = [name for name in request.roles.values() if is_name(name)]
+    return build(load(source, options, wanted), request, options)

@@ -1,48 +1,140 @@
 """The columns of a table, and how to read new data in the same way."""
 
-from dataclasses import asdict, dataclass
+import unicodedata
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
-KINDS = ("numbers", "categories", "dates", "text")
+from kdplan.data.cells import count, quote
+from kdplan.data.columns import KINDS, Column, convert_new
+from kdplan.data.files import check_cells
+from kdplan.data.frames import assemble, numeric_names
+from kdplan.data.habits import Habits
+from kdplan.data.options import Options
+from kdplan.data.sources import as_sparse, load
+from kdplan.data.table import Table
+from kdplan.errors import DataError, suggest
 
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    kind: str
-
-
-def load(source: Any) -> pd.DataFrame:
-    is_path = isinstance(source, str) or hasattr(source, "__fspath__")
-    frame = pd.read_csv(source, na_values=[" "]) if is_path else pd.DataFrame(source, copy=False)
-    return frame.rename(columns=str).reset_index(drop=True)
+__all__ = ["KINDS", "Column", "Schema"]
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The features that a model was fitted on. It is saved with the model.
+
+    >>> schema = Schema((Column("code", "categories", spellings=("007",)), Column("x", "numbers")))
+    >>> schema.conform([{"x": "1,5", "code": 7, "other": 0}]).to_dict("records")
+    [{'code': '007', 'x': 1.5}]
+    """
+
     columns: tuple[Column, ...]
     sparse: bool = False
+    # The source's columns in order, and which were the target or groups: arrays go by position.
+    header: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+    named: bool = True
+    options: Options = field(default_factory=Options)
 
     def names(self, *kinds: str) -> list[str]:
+        """Return the names of the features of these kinds, or of all features."""
         return [column.name for column in self.columns if not kinds or column.kind in kinds]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Return the schema as plain JSON values, without those that are defaults."""
+        stored: dict[str, Any] = {"columns": [_stated(column) for column in self.columns]}
+        stored |= {"sparse": self.sparse, "named": self.named}
+        options = {key: value for key, value in asdict(self.options).items() if value is not None}
+        return stored | {"header": list(self.header), "roles": list(self.roles), "options": options}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Schema":
-        return cls(tuple(Column(**column) for column in stored["columns"]), stored["sparse"])
+        """Return the schema that `to_dict` stored."""
+        try:
+            columns = tuple(Column(**_tupled(column)) for column in stored["columns"])
+            if unknown := {column.kind for column in columns} - set(KINDS):
+                raise ValueError(f"unknown kind {quote(unknown)}")
+            options = Options(**stored.get("options", {}))
+            return replace(cls(**_tupled(stored)), columns=columns, options=options)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise DataError(f"The stored schema is damaged ({error}). Save it again.") from error
 
-    def conform(self, source: Any) -> Any:
-        if self.sparse:
-            return sparse.csr_array(source)
-        frame = load(source)[self.names()]
-        for name in self.names("numbers"):
-            frame[name] = frame[name].astype(float).replace([np.inf, -np.inf], np.nan)
-        for name in self.names("categories"):
-            frame[name] = frame[name].astype("str").astype("category")
-        return frame
+    def conform(self, source: Any, **options: Any) -> Any:
+        """Return the features of new data, read as the training data was: a row for each row.
+
+        The options are those of `read`, for a file that is laid out in another way.
+        """
+        if isinstance(getattr(source, "schema", None), Schema):
+            source = source.features
+        # Each column knows its spelling, and a file that proves another is believed.
+        settings = replace(self.options, **{"decimal": None, "date_format": None} | options)
+        table = load(source, settings, self.names())
+        if sparse.issparse(table.cells):
+            if self.sparse:
+                self._names_by_position(table)
+                return table.cells
+            check_cells(table.cells.shape[0], table.cells.shape[1], table.name)
+            table = replace(table, cells=load(table.cells.toarray(), settings).cells)
+        cells = self._matched(table)
+        habits, numeric = Habits(table, settings), numeric_names(cells)
+        read = {
+            column.name: convert_new(cells[column.name], column, habits)
+            for column in self.columns
+            if column.kind != "numbers" or column.name not in numeric
+        }
+        features = assemble(cells, self.names(), read)
+        return as_sparse(sparse.csr_array(features.to_numpy())) if self.sparse else features
+
+    def _matched(self, table: Table) -> pd.DataFrame:
+        """Return the cells under the names that they had in the training data."""
+        cells, present = table.cells, set(table.cells)
+        missing = [name for name in self.names() if name not in present]
+        numbered = not self.named or all(name.isdigit() for name in cells)
+        if not table.named or (numbered and len(missing) == len(self.columns)):
+            return cells.set_axis(self._names_by_position(table), axis=1)
+        if not missing:
+            return cells
+        spare = sorted(present - set(self.header) - set(self.names()))
+        for name in missing.copy():
+            if len(alike := [other for other in spare if _fold(other) == _fold(name)]) == 1:
+                cells = cells.rename(columns={alike[0]: name})
+                missing.remove(name)
+                spare.remove(alike[0])
+        if missing:
+            raise DataError(
+                f"{table.name} lacks {count(len(missing), 'column')} that the model needs: "
+                f"{quote(missing, 20)}.{suggest(missing[0], spare)} "
+                "Add each one, with empty cells where the value is unknown."
+            )
+        return cells
+
+    def _names_by_position(self, table: Table) -> list[str]:
+        header = list(self.header) or self.names()
+        inputs = [name for name in header if name not in self.roles]
+        width = table.cells.shape[1]
+        for names in (inputs, header):
+            if len(names) == width:
+                return names
+        raise DataError(
+            f"{table.name} has {count(width, 'column')}, but the training data had "
+            f"{len(inputs):,}. Columns without names are matched by position: give the same ones."
+        )
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def _stated(column: Column) -> dict[str, Any]:
+    values = {part.name: getattr(column, part.name) for part in fields(column)}
+    stated = {key: value for key, value in values.items() if value not in (None, ())}
+    return {
+        key: list(value) if isinstance(value, tuple) else value for key, value in stated.items()
+    }
+
+
+def _tupled(stored: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+    }

@@ -1,0 +1,194 @@
+"""From a table's cells to a Dataset: set the roles aside, keep the usable rows and columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from kdplan.data import layout, roles
+from kdplan.data.cells import count, quote
+from kdplan.data.columns import KINDS, Column
+from kdplan.data.dataset import Dataset, take_rows
+from kdplan.data.frames import assemble, numeric_names, select
+from kdplan.data.habits import Habits
+from kdplan.data.inference import infer
+from kdplan.data.options import Options
+from kdplan.data.schema import Schema
+from kdplan.data.screening import copy_notes, screen
+from kdplan.data.table import Table, find_column
+from kdplan.errors import DataError, suggest
+
+_PURPOSES = {"target": "to use as the target", "groups": "to group by", "time": "to use as time"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What the user said about the columns. `roles` maps a role to a column's name or values."""
+
+    roles: Mapping[str, Any]
+    drop: Sequence[Any] = ()
+    kinds: Mapping[Any, str] = field(default_factory=dict)
+
+
+def build(table: Table, request: Request, options: Options) -> Dataset:
+    """Return the table as a Dataset."""
+    if table.spreadsheet:
+        table = replace(table, cells=layout.without_spacing(table.cells))
+    _check_size(table)
+    is_sparse = sparse.issparse(table.cells)
+    header = [str(at) for at in range(table.cells.shape[1])] if is_sparse else list(table.cells)
+    request = _resolve(request, table, header)
+    habits = Habits(table, options)
+    parts, usable, notes = _read_roles(table, request, habits)
+    cells = table.cells
+    if not usable.all():
+        _check_size(table, int(usable.sum()), notes)
+        cells = take_rows(cells, usable)
+        parts = {role: take_rows(part, usable) for role, part in parts.items()}
+    named = {role: given for role, given in request.roles.items() if roles.is_name(given)}
+    if "target" in parts:
+        parsed = "target" in named and table.cells[named["target"]].dtype.kind != "f"
+        parts["target"] = roles.plain_labels(parts["target"], untyped=parsed and table.untyped)
+
+    aside = [name for role, name in named.items() if role != "time"]
+    if is_sparse:
+        features, columns = cells, [Column(name, "numbers") for name in header]
+    else:
+        unwanted = {*aside, *request.drop}
+        cells = select(cells, [name for name in header if name not in unwanted])
+        protected = {*request.kinds, *named.values()}
+        features, columns, found = _read_features(cells, request.kinds, protected, habits)
+        notes += found + (copy_notes(features, parts["target"]) if "target" in parts else [])
+    schema = Schema(tuple(columns), is_sparse, tuple(header), tuple(aside), table.named, options)
+    all_notes = tuple(dict.fromkeys([*table.notes, *notes]))
+    return Dataset(features=features, schema=schema, notes=all_notes, name=table.name, **parts)
+
+
+def _check_size(table: Table, usable: int | None = None, reasons: Sequence[str] = ()) -> None:
+    rows, columns = table.cells.shape
+    if rows and not columns:
+        raise DataError(
+            f"{table.name} has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required. "
+            "Give it some columns."
+        )
+    rows = rows if usable is None else usable
+    if rows < 2:
+        found = "only one row (1 sample)" if rows else "no rows"
+        raise DataError(
+            " ".join([f"{table.name} has {found} to learn from.", *reasons, "Give at least two."])
+        )
+
+
+def _resolve(request: Request, table: Table, header: list[str]) -> Request:
+    """Check every name in the request, and spell it as the table does."""
+    named = [given for given in request.roles.values() if roles.is_name(given)]
+    if sparse.issparse(table.cells) and (named or request.drop or request.kinds):
+        raise DataError(
+            "The columns of a sparse matrix have no names. Pass the values of the target, "
+            "groups or time, and select columns before reading."
+        )
+    for kind in request.kinds.values():
+        if kind not in KINDS:
+            advice = suggest(str(kind), KINDS)
+            raise DataError(f"{kind!r} is not one of the kinds {quote(KINDS)}.{advice}")
+
+    def find(name: Any, purpose: str) -> str:
+        return find_column(name, header, purpose, table.name)
+
+    return Request(
+        roles={
+            role: find(given, _PURPOSES[role]) if roles.is_name(given) else given
+            for role, given in request.roles.items()
+        },
+        drop=[find(name, "to drop") for name in request.drop],
+        kinds={find(name, "to give a kind"): kind for name, kind in request.kinds.items()},
+    )
+
+
+def _read_roles(
+    table: Table, request: Request, habits: Habits
+) -> tuple[dict[str, pd.Series], np.ndarray, list[str]]:
+    """Return the values of each role, which rows have those they need, and notes."""
+    rows = table.cells.shape[0]
+    parts, usable, notes = {}, np.ones(rows, dtype=bool), list[str]()
+    for role, given in request.roles.items():
+        named = roles.is_name(given)
+        cells = table.cells[given] if named else roles.as_series(given, role, rows)
+        kind = request.kinds.get(given) if named else None
+        known, found = usable, list[str]()
+        if role == "target":
+            parts[role], known, found = roles.read_target(cells, habits, kind, in_table=named)
+        elif role == "groups":
+            parts[role], found = roles.read_groups(cells, habits)
+        else:
+            parts[role] = roles.read_time(cells, habits, kind)
+            known = parts[role].notna().to_numpy()
+        if lacking := int((usable & ~known).sum()):
+            found.append(
+                f"Left out {count(lacking, 'row')} whose {role} {cells.name!r} is missing"
+                f"{' or infinite' if parts[role].dtype.kind == 'f' else ''}."
+            )
+        usable, notes = usable & known, notes + found
+    return parts, usable, notes
+
+
+def _read_features(
+    cells: pd.DataFrame, kinds: Mapping[str, str], protected: set[str], habits: Habits
+) -> tuple[pd.DataFrame, list[Column], list[str]]:
+    numeric, names = numeric_names(cells), list(cells)
+    columns = {name: Column(name, "numbers") for name in names}
+    values, remarks = {}, {}
+    for name in names:
+        if name not in numeric or kinds.get(name, "numbers") != "numbers":
+            converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
+            columns[name], values[name] = converted.column, converted.values
+    features = assemble(cells, names, values)
+    text = {name for name in values if columns[name].kind == "text"}
+    kept, notes = screen(features, text, protected)
+    if not kept:
+        raise DataError(
+            " ".join([f"{habits.table.name} has no column to learn from.", *notes])
+            + " Give it a column that varies, beside any target."
+        )
+    notes += [note for name in kept for note in remarks.get(name, ())]
+    if commas := [name for name in kept if columns[name].decimal == ","]:
+        notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
+    return select(features, kept), [columns[name] for name in kept], notes
+
+
+def rebuild(data: Dataset, request: Request) -> Dataset:
+    """Return a Dataset with other roles. A column that loses its role becomes a feature."""
+    current = {role: getattr(data, role) for role in _PURPOSES if getattr(data, role) is not None}
+    changed = {
+        role: given
+        for role, given in request.roles.items()
+        if not (roles.is_name(given) and role in current and str(given) == current[role].name)
+    }
+    if not (changed or request.drop or request.kinds):
+        return data
+    old, cells = data.schema, data.features
+    if not old.sparse:
+        aside = {part.name: part for part in current.values() if part.name in old.roles}
+        cells = pd.concat([cells, *aside.values()], axis=1)
+        cells = select(cells, [name for name in old.header or cells if name in cells])
+        named = {role: part.name for role, part in current.items() if part.name in old.header}
+        current |= {role: name for role, name in named.items() if name in cells}
+    table = Table(cells=cells, name=data.name, notes=data.notes, named=old.named)
+    kinds = {} if old.sparse else {column.name: column.kind for column in old.columns}
+    settled = Request(roles=current | changed, drop=request.drop, kinds={**kinds, **request.kinds})
+    new = build(table, settled, old.options)
+    # New data will come as the source did, not as these already typed cells.
+    before = {column.name: column for column in old.columns}
+    columns = tuple(
+        earlier if (earlier := before.get(column.name)) and earlier.kind == column.kind else column
+        for column in new.schema.columns
+    )
+    target = new.target
+    if target is not None and roles.is_name(changed.get("target")):
+        target = roles.plain_labels(target, untyped=True)
+    return replace(
+        new, target=target, schema=replace(new.schema, columns=columns, header=old.header)
+    )

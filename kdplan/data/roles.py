@@ -1,0 +1,167 @@
+"""The columns that are not mere features: the target, the groups and the time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from kdplan.data.cells import (
+    BOOLEANS,
+    MARKER,
+    as_text,
+    count,
+    distinct,
+    matches,
+    quote,
+    spell,
+    tidy,
+)
+from kdplan.data.columns import Column, Converted, convert, plain_dtype
+from kdplan.data.habits import Habits
+from kdplan.data.inference import FEW_VALUES, infer
+from kdplan.errors import DataError
+
+# Unlike "None" or "-", these are hardly ever the name of a class.
+_NO_LABEL = r"NA|N/A|n/a|<NA>|NaN|nan|NULL|null|\\N|\?|#N/A|#[A-Z/0]+[!?]"
+
+
+def is_name(given: Any) -> bool:
+    """Whether a role was given as the name of a column, and not as its values."""
+    return isinstance(given, str | int | np.integer)
+
+
+def as_series(given: Any, role: str, rows: int) -> pd.Series:
+    """Return the values given for a role, which are matched to the rows by position."""
+    if hasattr(given, "to_pandas"):
+        given = given.to_pandas()
+    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
+        given = given.iloc[:, 0]
+    if not isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        listed = isinstance(given, list | tuple) or sparse.issparse(given)
+        array = np.asarray(given, dtype=object if listed else None)
+        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+            raise DataError(
+                f"{role} must be the name of one column, or hold one value a row. "
+                f"This {type(given).__name__} has the shape {np.shape(given)}."
+            )
+        given = array.ravel()
+    series = pd.Series(given, copy=False).reset_index(drop=True)
+    if len(series) != rows:
+        raise DataError(
+            f"{role} has {count(len(series), 'value')}, but the data has {count(rows, 'row')}. "
+            "Give one value a row, or the name of one column."
+        )
+    return series.rename(role if series.name is None else str(series.name))
+
+
+def read_target(
+    cells: pd.Series, habits: Habits, kind: str | None, *, in_table: bool
+) -> tuple[pd.Series, np.ndarray, list[str]]:
+    """Return the labels, which rows have one, and notes. Typed labels keep their type."""
+    notes: list[str] = []
+    if kind in ("dates", "text") or cells.dtype.kind == "M":
+        raise DataError(
+            f"The target {cells.name!r} must hold classes or numbers, not {kind or 'dates'}. "
+            "For dates, subtract a start date and predict the number of days."
+        )
+    if cells.dtype.kind in "cm" or isinstance(cells.dtype, pd.ArrowDtype | pd.SparseDtype):
+        cells = plain_dtype(cells)
+    if cells.dtype == "category":
+        cells = cells.astype(object)
+    elif in_table and kind != "categories" and pd.api.types.is_string_dtype(cells.dtype):
+        cells, notes = _parse_target(cells, habits, kind)
+    known = cells.notna().to_numpy()
+    if cells.dtype.kind == "f":
+        known = known & np.isfinite(cells.to_numpy(na_value=np.nan))
+    elif pd.api.types.is_string_dtype(cells.dtype):
+        known = known & ~cells.isin([np.inf, -np.inf] if cells.dtype == object else []).to_numpy()
+        known &= ~matches(as_text(cells), r"\s*")
+    if kind == "categories" and cells.dtype.kind == "f" and (cells[known] % 1).any():
+        cells = cells.map(spell)
+    return cells, known, notes
+
+
+def _parse_target(
+    cells: pd.Series, habits: Habits, kind: str | None
+) -> tuple[pd.Series, list[str]]:
+    """Find the numbers or truth values in a target that is written as text."""
+    untyped = habits.table.untyped
+    if untyped or kind or len(distinct(cells).labels) > 2 * FEW_VALUES:
+        converted, notes = infer(cells, habits, kind)
+        if converted.column.kind == "numbers" and (kind or not _are_class_names(converted)):
+            return pd.Series(converted.values, name=cells.name), notes
+    if not untyped:
+        return cells, []
+    found = distinct(cells)
+    labels = tidy(found.labels)
+    gaps = matches(labels, f"|{_NO_LABEL}")
+    if matches(labels.filter(~gaps), "[A-Z]{2,5}").all() and not matches(labels, "YES|TRUE").any():
+        gaps = gaps & ~matches(labels, "NA")  # Among EU and APAC it is North America.
+    texts = pd.Series(labels, dtype="str").mask(gaps)
+    if (matches(labels, f"{MARKER}|true|false")).all() and matches(labels, "(?i)true|false").any():
+        texts = texts.str.lower().map(BOOLEANS).astype("boolean")
+    return pd.Series(texts.array.take(found.codes, allow_fill=True), name=cells.name), []
+
+
+def _are_class_names(numbers: Converted) -> bool:
+    """Whether a few labels would lose something as numbers: "2 stars", or X among 1 to 20."""
+    values, unit = np.unique(numbers.values), numbers.column.unit or ""
+    if len(values) > min(4 * FEW_VALUES, len(numbers.values) / 2) or (values % 1 > 0).any():
+        return False
+    return unit.isalpha() or bool(numbers.unread) or bool((np.abs(values) >= 2**53).any())
+
+
+def plain_labels(labels: pd.Series, *, untyped: bool) -> pd.Series:
+    """Give labels without gaps a dtype that scikit-learn can sort and compare."""
+    if labels.dtype == object:
+        labels = labels.infer_objects()
+    if labels.dtype == object:
+        held = pd.api.types.infer_dtype(labels)
+        if held in ("decimal", "mixed-integer-float"):
+            return labels.astype(np.float64)
+        return pd.Series(as_text(labels), dtype="str", name=labels.name)
+    if isinstance(labels.dtype, pd.StringDtype):
+        return labels.astype("str")
+    labels = labels.astype(getattr(labels.dtype, "numpy_dtype", labels.dtype))
+    if untyped and labels.dtype.kind == "f" and is_whole(labels) and labels.abs().max() < 2**53:
+        return labels.astype(np.int64)
+    return labels
+
+
+def is_whole(numbers: pd.Series) -> bool:
+    """Whether no number has a fraction. The first few usually tell."""
+    values = numbers.to_numpy()
+    return all((part == np.rint(part)).all() for part in (values[:100], values))
+
+
+def read_groups(cells: pd.Series, habits: Habits) -> tuple[pd.Series, list[str]]:
+    """Return the group of each row. Rows without one stay together, as they may be related."""
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf" and not cells.hasnans:
+        return cells, []
+    values = convert(cells, Column(str(cells.name), "categories"), habits).values
+    groups = pd.Series(values, name=cells.name).astype("str")
+    missing = int(groups.isna().sum())
+    note = f"Put {count(missing, 'row')} with no value for {cells.name!r} in one group."
+    return groups.fillna(""), [note] * bool(missing)
+
+
+def read_time(cells: pd.Series, habits: Habits, kind: str | None) -> pd.Series:
+    """Return the time of each row as a number or a date, in UTC if it has a zone."""
+    if isinstance(cells.dtype, pd.DatetimeTZDtype):  # Local clocks go back once a year.
+        cells = cells.dt.tz_convert("UTC")
+    if cells.dtype == "category":
+        if cells.cat.ordered:
+            return cells.cat.codes.where(cells.notna()).rename(cells.name)
+        cells = cells.astype(object)
+    converted, _ = infer(cells, habits, kind if kind in ("numbers", "dates") else None)
+    if converted.column.kind not in ("numbers", "dates"):
+        labels = tidy(distinct(cells).labels)
+        if not matches(labels, rf"{MARKER}|\d+").all():
+            raise DataError(
+                f"The time {cells.name!r} must hold dates or numbers, but it holds "
+                f"{quote(labels.to_pylist())}. If these are dates, pass a date_format "
+                'such as "%d/%m/%Y".'
+            )
+        converted, _ = infer(cells, habits, "numbers")
+    return pd.Series(converted.values, name=cells.name)
