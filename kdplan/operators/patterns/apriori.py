@@ -1,6 +1,12 @@
-"""Frequent itemsets, found level by level and counted on bitsets."""
+"""Frequent itemsets, found level by level and counted on bitsets.
+
+An itemset is a key if it is rarer than each of its subsets. All subsets of a key are keys, so an
+itemset with a subset that is none needs no counting: it is as frequent as its rarest subset
+(Bastide and others, "Mining frequent patterns with counting inference", 2000).
+"""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import comb
 
 import numpy as np
@@ -61,6 +67,7 @@ def apriori(
     nothing = np.empty((1, 0), np.intp)
     levels = [Level(nothing, nothing), lattice.singles(frequent)]
     counts, min_counts = [np.array([rows]), sizes[frequent]], [min_count, min_count]
+    keys = counts[1] < rows
     while len(levels) <= max_items:
         base = np.arange(len(levels[-1]))
         level = levels[-1]
@@ -71,30 +78,40 @@ def apriori(
         if not lattice.join_size(level):
             break
         room = MAX_ITEMSETS - sum(map(len, levels[1:]))
-        longer, sizes = _next_level(items, level, min_count, room)
-        levels.append(Level(longer.members, base[longer.subsets]))
+        longer, sizes, keys = _next_level(
+            items, level, counts[-1][base], keys[base], min_count, room
+        )
+        whole = level is levels[-1]
+        levels.append(longer if whole else Level(longer.members, base[longer.subsets]))
         counts.append(sizes)
         min_counts.append(min_count)
     return Itemsets(tuple(levels), tuple(counts), tuple(min_counts))
 
 
 def _next_level(
-    items: Bits, level: Level, min_count: int, room: int
-) -> tuple[Level, NDArray[np.int64]]:
+    items: Bits, level: Level, known: NDArray, keys: NDArray, min_count: int, room: int
+) -> tuple[Level, NDArray[np.int64], NDArray[np.bool_]]:
+    """Return the frequent itemsets one item longer, their counts, and which are keys."""
     words = items.shape[1]
     if (size := lattice.join_size(level)) * (words + _JOIN_WORK) > _MAX_WORK:
         raise _too_low(f"{size:,} candidate itemsets of {level.members.shape[1] + 1} items")
     # Single precision is faster, and counts exactly up to 2**24.
     ones = np.ones(words, np.float32 if 64 * words <= 2**24 else np.float64)
-    parts, counts = [], []
+    parts, counts, new_keys = [], [], []
     for subsets, last in lattice.candidates(level):
-        sizes = bitsets.weigh_extensions(items, ones, level.members, subsets[:, -1], last)
+        rarest = reduce(np.minimum, map(known.take, subsets.T))
+        unknown = np.flatnonzero(reduce(np.logical_and, map(keys.take, subsets.T)))
+        sizes = rarest.copy()
+        sizes[unknown] = bitsets.weigh_extensions(
+            items, ones, level.members, subsets[unknown, -1], last[unknown]
+        )
         kept = np.flatnonzero(sizes >= min_count)
         if (room := room - len(kept)) < 0:
             raise _too_low(f"more than {MAX_ITEMSETS:,} itemsets")
         parts.append(lattice.extend(level, subsets.take(kept, axis=0), last[kept]))
-        counts.append(sizes[kept].astype(np.int64))
-    return lattice.concatenate(parts), np.concatenate(counts)
+        counts.append(sizes[kept])
+        new_keys.append((sizes < rarest)[kept])
+    return lattice.concatenate(parts), np.concatenate(counts), np.concatenate(new_keys)
 
 
 def _refuse_long_itemset(items: Bits, min_count: int, max_items: int) -> None:

@@ -12,10 +12,9 @@ from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.apriori import Itemsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
-from kdplan.operators.patterns.significance import log_fisher, log_search_space
+from kdplan.operators.patterns.significance import SAME_ROWS, correlation, log_fisher, log_search_space
 
 MAX_RULES = 2_000_000
-_SAME_ROWS = 0.5  # Rules whose rows have a greater Jaccard index tell one story.
 
 
 class Association(NamedTuple):
@@ -94,7 +93,7 @@ def significant_rules(
     for *_, log_p, length, place, position in table[np.lexsort((-table[:, 1], -table[:, 0]))]:
         members = itemsets.levels[int(length)].members[int(place)].tolist()
         rows = bitsets.cover(items, members)
-        if (bitsets.count(taken & rows) > _SAME_ROWS * bitsets.count(taken | rows)).any():
+        if (correlation(taken, rows, itemsets.rows) > SAME_ROWS).any():
             continue
         taken = np.vstack([taken, rows])
         consequent = members.pop(int(position))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import chain
 from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kdplan.data.baskets import Baskets
@@ -15,7 +18,7 @@ from kdplan.operators.base import Context
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.apriori import Itemsets, apriori
 from kdplan.operators.patterns.associations import Association, confident_rules, significant_rules
-from kdplan.operators.patterns.bitsets import Bits, Conjunction
+from kdplan.operators.patterns.bitsets import Bits, Conjunction, Indices
 from kdplan.operators.patterns.columns import Note, ignore
 from kdplan.operators.patterns.settings import check_whole, share
 from kdplan.operators.patterns.wording import ARROW
@@ -30,8 +33,26 @@ _CANDIDATES, _WORK = 400_000, 500_000_000
 class _Mined(NamedTuple):
     names: NDArray[np.object_]  # Sorted.
     bits: Bits  # Rarest first.
-    places: NDArray[np.intp]  # Of each bitset's name.
+    places: NDArray[np.int32]  # Of each bitset's name.
     itemsets: Itemsets
+
+
+class _Listed(NamedTuple):
+    """Itemsets by name. Arrow joins their texts, of which there may be millions."""
+
+    items: NDArray[np.object_]  # Tuples of names.
+    counts: NDArray[np.int64]
+    members: pa.LargeListArray  # Places in `names`.
+    names: pa.LargeStringArray
+
+    def texts(self, places: Indices) -> pa.LargeStringArray:
+        chosen = self.members.take(places)
+        named = pa.LargeListArray.from_arrays(chosen.offsets, self.names.take(chosen.values))
+        return pc.binary_join(named, _text(", "))
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
 
 
 def frequent_itemsets(
@@ -51,22 +72,24 @@ def frequent_itemsets(
     mined = _mine(baskets, min_support, max_items, unfiltered, note)
     extra = {}
     if unfiltered:
-        items, counts = _all_itemsets(mined)
-        items, counts = items[1:], counts[1:]
+        listed = _list_all(mined)
     else:
         rules = _select(mined, Fraction(0), significance, max_items, max_patterns, note)
-        items, counts = _describe(mined, [rule.antecedent + rule.consequent for rule in rules])
+        listed = _list(mined, [rule.antecedent + rule.consequent for rule in rules])
         extra["p_value"] = np.array([rule.p_value for rule in rules])
-    order = np.argsort(-counts, kind="stable")[:max_patterns]
+    # Narrow integers sort fastest. Of all itemsets the empty one is first, and is left out.
+    absences = (len(baskets) - listed.counts).astype(np.min_scalar_type(len(baskets)))
+    order = np.argsort(absences, kind="stable")[int(unfiltered) :][:max_patterns]
+    counts = listed.counts[order]
     if unfiltered and not len(order):
         note(f"No item is in a share of {min_support} of the transactions. Lower min_support.")
     return pd.DataFrame(
         {
-            "rule": pd.array(_texts(items)[order], dtype="str"),
-            "count": counts[order],
-            "support": counts[order] / len(baskets),
+            "rule": pd.array(listed.texts(order), dtype="str"),
+            "count": counts,
+            "support": counts / len(baskets),
             **{name: column[order] for name, column in extra.items()},
-            "items": items[order],
+            "items": listed.items[order],
         },
         copy=False,
     )
@@ -93,12 +116,12 @@ def association_rules(
         places = confident_rules(mined.itemsets, confidence)
         if not places.size:
             note("No rule meets the thresholds. Lower min_support or min_confidence.")
-        return _rule_table(*_all_itemsets(mined), places, len(baskets), max_patterns)
+        return _rule_table(_list_all(mined), places, len(baskets), max_patterns)
     rules = _select(mined, confidence, significance, max_items, max_patterns, note)
     sides = [side for r in rules for side in (r.antecedent + r.consequent, *r[:2])]
     places = np.arange(len(sides)).reshape(-1, 3).T
     p_values = np.array([rule.p_value for rule in rules])
-    return _rule_table(*_describe(mined, sides), places, len(baskets), None, p_value=p_values)
+    return _rule_table(_list(mined, sides), places, len(baskets), None, p_value=p_values)
 
 
 def _mine(
@@ -134,7 +157,7 @@ def _mine(
             f"To keep the search short, itemsets had to be in this many of the {rows:,} "
             f"transactions: {told or min_count}. Set min_support to choose the threshold."
         )
-    return _Mined(np.array(baskets.items, object)[frequent], bits, places, itemsets)
+    return _Mined(np.array(baskets.items, object)[frequent], bits, places.astype(np.int32), itemsets)
 
 
 def _select(
@@ -162,53 +185,55 @@ def _select(
     return rules
 
 
-def _all_itemsets(mined: _Mined) -> tuple[NDArray[np.object_], NDArray[np.int64]]:
-    """Return the names and the count of every itemset, from the empty one."""
-    named: list[tuple[str, ...]] = [()]
-    for level in mined.itemsets.levels[1:]:
-        columns = mined.names[np.sort(mined.places[level.members], axis=1).T]
-        named += zip(*columns.tolist(), strict=True)
-    return np.fromiter(named, object, len(named)), np.concatenate(mined.itemsets.counts)
+def _list_all(mined: _Mined) -> _Listed:
+    """List every itemset, level by level from the empty one."""
+    blocks = [level.members for level in mined.itemsets.levels]
+    return _listed(mined, blocks, np.concatenate(mined.itemsets.counts))
 
 
-def _describe(
-    mined: _Mined, itemsets: Sequence[Conjunction]
-) -> tuple[NDArray[np.object_], NDArray[np.int64]]:
-    """Return the names and the counts of some itemsets."""
-    named = [tuple(mined.names[np.sort(mined.places[list(items)])]) for items in itemsets]
+def _list(mined: _Mined, itemsets: Sequence[Conjunction]) -> _Listed:
     counts = [bitsets.count(bitsets.cover(mined.bits, items)) for items in itemsets]
-    return np.fromiter(named, object, len(named)), np.array(counts, np.int64)
+    return _listed(mined, [np.array([items]) for items in itemsets], np.array(counts, np.int64))
 
 
-def _texts(itemsets: NDArray[np.object_]) -> NDArray[np.object_]:
-    return np.fromiter(map(", ".join, itemsets.tolist()), object, len(itemsets))
+def _listed(mined: _Mined, blocks: Sequence[Indices], counts: NDArray[np.int64]) -> _Listed:
+    """Name the itemsets in some matrices, which have one itemset a row."""
+    blocks = [np.sort(mined.places.take(block), axis=1) for block in blocks]
+    tuples = (
+        zip(*mined.names.take(block.T).tolist(), strict=True) if block.shape[1] else [()]
+        for block in blocks
+    )
+    items = np.fromiter(chain.from_iterable(tuples), object, len(counts))
+    lengths = np.repeat([0, *(b.shape[1] for b in blocks)], [1, *map(len, blocks)])
+    flat = np.concatenate([mined.places[:0], *(block.ravel() for block in blocks)])
+    members = pa.LargeListArray.from_arrays(lengths.cumsum(), flat)
+    return _Listed(items, counts, members, pa.array(mined.names, pa.large_string()))
 
 
 def _rule_table(
-    items: NDArray[np.object_],
-    counts: NDArray[np.int64],
+    listed: _Listed,
     places: NDArray[np.intp],
     rows: int,
     limit: int | None,
     **extra: Any,
 ) -> pd.DataFrame:
     """Tabulate rules, given the places of their itemsets, antecedents and consequents."""
-    both, left, right = counts[places]
+    both, left, right = listed.counts[places]
     order = np.lexsort((left, left * right - both * rows))[:limit]
     both, left, right = both[order], left[order], right[order]
     _, antecedent, consequent = places[:, order]
-    texts = _texts(items)
+    texts = pc.binary_join_element_wise(listed.texts(antecedent), listed.texts(consequent), _text(ARROW))
     return pd.DataFrame(
         {
-            "rule": pd.array(texts[antecedent] + ARROW + texts[consequent], dtype="str"),
+            "rule": pd.array(texts, dtype="str"),
             "count": both,
             "support": both / rows,
             "confidence": both / left,
             "lift": both * rows / (left * right),
             "leverage": (both * rows - left * right) / rows**2,
             **{name: column[order] for name, column in extra.items()},
-            "antecedent": items[antecedent],
-            "consequent": items[consequent],
+            "antecedent": listed.items[antecedent],
+            "consequent": listed.items[consequent],
         },
         copy=False,
     )

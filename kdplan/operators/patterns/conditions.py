@@ -67,6 +67,16 @@ def conditions_for(
     return conditions, np.concatenate(parts)
 
 
+def ladders_of(conditions: Sequence[Condition]) -> list[int]:
+    """Number conditions so that a column's lower bounds share n, and its upper bounds -n."""
+    numbers: dict[object, int] = {}
+    keys = [c.column if c.test in ("<", ">=") else c for c in conditions]
+    return [
+        numbers.setdefault(key, len(numbers) + 1) * (-1 if condition.test == "<" else 1)
+        for key, condition in zip(keys, conditions, strict=True)
+    ]
+
+
 def spell(conditions: Sequence[Condition]) -> tuple[str, ...]:
     """Write out a conjunction, with the bounds on one column as one range.
 

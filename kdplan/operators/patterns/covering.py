@@ -17,9 +17,8 @@ from kdplan.operators.patterns.beam import beam_search
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
 
 _BEAM_WIDTH = 10
-_SIZE_DISCOUNT = 0.5
-_CONDITION_COST = 0.5  # As a share of the logarithm of the number of conditions.
-_RULE_COST = 0.5
+_SIZE_DISCOUNT = 0.9
+_CONDITION_COST = 1.1  # As a share of the logarithm of the number of conditions.
 _MIN_ROWS = 2
 
 
@@ -60,7 +59,7 @@ def learn_rules(conditions: Bits, labels: Indices, *, depth: int, limit: int) ->
 def _score(counts: Floats, length: int, *, left: Floats, cost: float, rules_left: int) -> Floats:
     size = counts @ np.ones(len(left))
     gain = _fit(counts, size) + _fit(left - counts, left.sum() - size) - _fit(left, left.sum())
-    gain -= cost * length + _RULE_COST * (np.count_nonzero(left) - 1)
+    gain -= cost * length
     discount = np.maximum(size, 1) ** (_SIZE_DISCOUNT * (1 - 1 / rules_left))
     usable = (size >= _MIN_ROWS) & (size < left.sum())
     return np.where(usable, np.where(gain > 0, gain / discount, gain), -np.inf)

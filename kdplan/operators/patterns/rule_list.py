@@ -32,7 +32,7 @@ from kdplan.operators.patterns.settings import check_whole
 from kdplan.operators.patterns.wording import ARROW, value_text
 
 _INTERVALS = 16
-_PRIOR_ROWS = 2.0  # A rule's class shares are pulled towards the overall ones by this many rows.
+_PRIOR_ROWS = 4.0  # A rule's class shares are pulled towards the overall ones by this many rows.
 
 
 class RuleListClassifier(ClassifierMixin, BaseEstimator):
@@ -45,8 +45,8 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
     >>> patients = pd.DataFrame({"age": range(20, 80)})
     >>> risk = pd.Series(["low"] * 40 + ["high"] * 20, name="risk")
     >>> print(RuleListClassifier().fit(patients, risk))
-    if age >= 60 then risk = high (94%, 20 rows)
-    else risk = low (98%, 40 rows)
+    if age >= 60 then risk = high (89%, 20 rows)
+    else risk = low (97%, 40 rows)
     """
 
     def __init__(self, max_conditions: int = 3, max_patterns: int = 15) -> None:

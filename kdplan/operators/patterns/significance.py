@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from kdplan.operators.patterns.bitsets import Floats
+from kdplan.operators.patterns.bitsets import Bits, Floats, count
 
+SAME_ROWS = 0.7  # Patterns whose rows correlate more than this tell one story.
 _EXACT_TERMS = 4
 
 
@@ -32,6 +33,12 @@ def log_fisher(both: ArrayLike, first: ArrayLike, second: ArrayLike, rows: Array
         tail = tail + (term if step < _EXACT_TERMS else term / np.maximum(1 - ratio, 1e-300))
         term = term * ratio
     return np.where(positive, np.minimum(margins - cells + np.log(tail + ~positive), 0), 0)
+
+
+def correlation(first: Bits, second: Bits, rows: int) -> Floats:
+    """Return the correlation between being in one set and being in the other."""
+    left, right, both = (count(bits) / rows for bits in (first, second, first & second))
+    return (both - left * right) / np.sqrt(left * (1 - left) * right * (1 - right))
 
 
 def log_search_space(choices: int, length: int, lengths: int) -> float:

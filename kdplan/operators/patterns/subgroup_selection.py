@@ -16,12 +16,13 @@ from scipy.special import log_ndtr
 from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
-from kdplan.operators.patterns.significance import log_fisher, log_search_space
+from kdplan.operators.patterns.significance import SAME_ROWS, correlation, log_fisher, log_search_space
 from kdplan.operators.patterns.subgroup_search import good_subgroups, top_subgroups
 
 _POOL = 20  # Candidates of each sign that a round looks at.
 _ROUND_WORK = 20_000_000  # Words to intersect in one level of one search.
 _KEPT_SHARE = 0.9  # A condition is idle if the others alone reach this share of the total.
+_ROUNDS_PER_SUBGROUP = 3
 _SEARCHED_ROWS = 50_000
 _SPLITS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
@@ -43,11 +44,13 @@ def significant_subgroups(
     limit: int,
     significance: float,
     searches: int = 1,
+    ladders: Sequence[int] | None = None,
 ) -> list[Finding]:
     """Return up to `limit` subgroups in which the target is high (sign 1) or low (sign -1).
 
     If the target does not depend on the conditions, the chance that `searches` such calls return
-    anything is at most `significance`.
+    anything is at most `significance`. `ladders` gives one number to the conditions that differ
+    only in a threshold, and its negative to their opposites; subgroups never differ only so.
     """
     judge = _Judge(conditions, target, depth, significance, searches * len(signs))
     sample, searched = np.arange(len(target)), conditions
@@ -55,14 +58,34 @@ def significant_subgroups(
         sample = np.sort(np.random.default_rng(0).choice(sample, _SEARCHED_ROWS, replace=False))
         (searched,) = bitsets.regroup(conditions, [sample])
     findings: list[Finding] = []
-    while len(findings) < limit:
+    for _ in range(_ROUNDS_PER_SUBGROUP * limit):
         pool = _candidates(searched, judge.residuals[sample], signs, depth)
         finding = next(filter(None, (judge.accept(*candidate) for candidate in pool)), None)
         if finding is None:
             break
-        findings.append(finding)
         judge.explain(finding.conditions)
+        if not any(_repeats(finding, old, conditions, len(target), ladders) for old in findings):
+            findings.append(finding)
+            if len(findings) == limit:
+                break
     return findings
+
+
+def _repeats(
+    new: Finding, old: Finding, conditions: Bits, rows: int, ladders: Sequence[int] | None
+) -> bool:
+    """Say whether a reader would take one subgroup for a variant or mirror image of another."""
+    if ladders is not None:
+        steps = [{ladders[place] * one.sign for place in one.conditions} for one in (new, old)]
+        if steps[0] == steps[1] and _open(steps[0]):
+            return True
+    first, second = (bitsets.cover(conditions, one.conditions) for one in (new, old))
+    return bool(new.sign * old.sign * correlation(first, second, rows) > SAME_ROWS)
+
+
+def _open(steps: set[int]) -> bool:
+    """Say whether there is no range: two ranges of one column may well be far apart."""
+    return not any(-step in steps for step in steps)
 
 
 def _candidates(

@@ -19,7 +19,7 @@ from kdplan.operators.patterns.columns import (
     name_of,
     usable_columns,
 )
-from kdplan.operators.patterns.conditions import Condition, conditions_for, spell
+from kdplan.operators.patterns.conditions import Condition, conditions_for, ladders_of, spell
 from kdplan.operators.patterns.settings import check_whole, share
 from kdplan.operators.patterns.subgroup_search import top_subgroups
 from kdplan.operators.patterns.subgroup_selection import Finding, significant_subgroups
@@ -63,7 +63,7 @@ def subgroups(
     if unfiltered:
         found = _top(bits, aims, max_conditions, limit)
     else:
-        found = _significant(bits, aims, max_conditions, limit, significance)
+        found = _significant(bits, ladders_of(conditions), aims, max_conditions, limit, significance)
         if not found:
             note(
                 "No subgroup differs from the other rows more than chance explains. To list the "
@@ -140,7 +140,7 @@ def _top(bits: Bits, aims: Sequence[_Aim], depth: int, k: int) -> list[tuple[_Ai
 
 
 def _significant(
-    bits: Bits, aims: Sequence[_Aim], depth: int, limit: int, significance: float
+    bits: Bits, ladders: list[int], aims: Sequence[_Aim], depth: int, limit: int, significance: float
 ) -> list[tuple[_Aim, Finding]]:
     """Give each class its turn, so that the largest does not fill the list."""
     found = []
@@ -153,6 +153,7 @@ def _significant(
             limit=ceil(limit / len(aims)),
             significance=significance,
             searches=len(aims),
+            ladders=ladders,
         )
         found += [(turn, aim, finding) for turn, finding in enumerate(findings)]
     return [entry[1:] for entry in sorted(found, key=lambda entry: entry[0])[:limit]]
