@@ -106,7 +106,7 @@ class Term(NamedTuple):
     """A name that tasks can use."""
 
     iri: str
-    sort: str  # class, algorithm, method, property or individual.
+    sort: str  # class (of knowledge), other class, algorithm, method, property or individual.
     definition: str = ""
 
     @property
@@ -122,6 +122,7 @@ class Catalogue:
     facets: tuple[Facet, ...] = ()
     axioms: tuple[Axiom, ...] = ()  # Asserted and inferred, about knowledge only.
     terms: tuple[Term, ...] = ()
+    members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Individuals, by class.
     # The expressions whose place in the hierarchy the reasoner has settled.
     classified: tuple[Expression, ...] = ()
     # Each method's alternatives, flattened to sequences of algorithm classes.

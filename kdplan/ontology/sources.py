@@ -1,0 +1,43 @@
+"""Where ontology files are, and the digest that tells whether they have changed."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from kdplan.errors import OntologyError
+
+MAX_FILE_BYTES = 100_000_000
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the folder inside the package; a checkout has it beside the package.
+BUNDLE = next(p / "ontologies" for p in (_PACKAGE, _PACKAGE.parent) if (p / "ontologies").is_dir())
+
+
+def bundled_files() -> list[Path]:
+    return sorted(BUNDLE.glob("*.ttl"))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # The size on disk refuses a huge file unread; the bounded read covers pipes.
+            content = b"" if path.stat().st_size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
+        size = max(len(content), path.stat().st_size)
+    except OSError as error:
+        raise OntologyError(
+            f"Cannot open {path}: {error.strerror}. Give the path of a local file."
+        ) from error
+    if size > MAX_FILE_BYTES:
+        raise OntologyError(
+            f"{path.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. "
+            "Extract the part that describes your algorithms and their types."
+        )
+    return content
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """Hash the content of some files, whichever line endings a checkout gave them."""
+    total = hashlib.sha256()
+    for path in paths:
+        total.update(hashlib.sha256(read_bytes(path).replace(b"\r\n", b"\n")).digest())
+    return total.hexdigest()
