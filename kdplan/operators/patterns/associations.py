@@ -12,7 +12,12 @@ from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.apriori import Itemsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
-from kdplan.operators.patterns.significance import SAME_ROWS, correlation, log_fisher, log_search_space
+from kdplan.operators.patterns.significance import (
+    SAME_ROWS,
+    correlation,
+    log_fisher,
+    log_search_space,
+)
 
 MAX_RULES = 2_000_000
 
@@ -90,7 +95,8 @@ def significant_rules(
     table = np.concatenate(scored)
     chosen: list[Association] = []
     taken = np.empty((0, items.shape[1]), np.uint64)
-    for *_, log_p, length, place, position in table[np.lexsort((-table[:, 1], -table[:, 0]))]:
+    order = np.lexsort(-table[:, [5, 1, 0]].T)
+    for *_, log_p, length, place, position in table[order]:
         members = itemsets.levels[int(length)].members[int(place)].tolist()
         rows = bitsets.cover(items, members)
         if (correlation(taken, rows, itemsets.rows) > SAME_ROWS).any():

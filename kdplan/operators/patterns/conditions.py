@@ -67,6 +67,16 @@ def conditions_for(
     return conditions, np.concatenate(parts)
 
 
+def finer_bounds(bound: Condition, column: NDArray, intervals: int) -> tuple[list[Condition], Bits]:
+    """Return bounds like this one, cut more finely within the interval on either side of it."""
+    values, ranks = distribution(column)
+    centre, reach = ranks[max(0, values.searchsorted(bound.value) - 1)], ranks[-1] / intervals
+    low, high = values.take(ranks.searchsorted([centre - reach, centre + reach + 1]), mode="clip")
+    cuts = equal_frequency(distribution(column[(low <= column) & (column <= high)]), 2 * intervals)
+    flags = _COMPARISONS[bound.test](column, np.array(cuts, column.dtype)[:, None])
+    return [bound._replace(value=cut) for cut in cuts], bitsets.pack(flags)
+
+
 def ladders_of(conditions: Sequence[Condition]) -> list[int]:
     """Number conditions so that a column's lower bounds share n, and its upper bounds -n."""
     numbers: dict[object, int] = {}

@@ -29,8 +29,12 @@ class Rule(NamedTuple):
     counts: tuple[int, ...]
 
 
-def learn_rules(conditions: Bits, labels: Indices, *, depth: int, limit: int) -> list[Rule]:
+def learn_rules(
+    conditions: Bits, labels: Indices, *, depth: int, limit: int, choices: int | None = None
+) -> list[Rule]:
     """Return up to `limit` rules, then one with no conditions. Labels are numbered from 0.
+
+    `choices` is the number of conditions to price a rule by, if some are near copies of others.
 
     >>> labels = np.repeat([0, 1], 20)
     >>> learn_rules(bitsets.pack(labels[None, :] == 1), labels, depth=2, limit=5)
@@ -41,7 +45,7 @@ def learn_rules(conditions: Bits, labels: Indices, *, depth: int, limit: int) ->
     parts = bitsets.regroup(conditions, [np.flatnonzero(labels == c) for c in range(len(left))])
     bits = np.hstack(parts)
     classes = np.eye(len(left)).repeat([part.shape[1] for part in parts], axis=0)
-    cost = _CONDITION_COST * log(max(len(conditions), 2))
+    cost = _CONDITION_COST * log(max(choices or len(conditions), 2))
     rules: list[Rule] = []
     while len(rules) < limit and np.count_nonzero(left) > 1:
         score = partial(_score, left=left, cost=cost, rules_left=limit - len(rules))

@@ -32,7 +32,7 @@ def equal_frequency(spread: Distribution, intervals: int) -> list[float]:
     """Return cuts with about equally many rows between them. Ties are never split.
 
     >>> equal_frequency(distribution(np.arange(1.0, 100.0)), 3)
-    [33.0, 70.0]
+    [34.0, 70.0]
     """
     values, ranks = spread
     if len(values) <= intervals:

@@ -1,5 +1,6 @@
 """A readable list of rules as a scikit-learn classifier, and the operator around it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from kdplan.operators.patterns.columns import (
     name_of,
     usable_columns,
 )
-from kdplan.operators.patterns.conditions import conditions_for, spell
+from kdplan.operators.patterns.conditions import conditions_for, finer_bounds, spell
 from kdplan.operators.patterns.covering import learn_rules
 from kdplan.operators.patterns.settings import check_whole
 from kdplan.operators.patterns.wording import ARROW, value_text
@@ -113,9 +114,27 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
     ) -> "RuleListClassifier":
         check_whole(1, max_conditions=self.max_conditions, max_patterns=self.max_patterns)
         conditions, bits = conditions_for(columns, len(labels), _INTERVALS, note, negate=True)
-        rules = learn_rules(bits, labels, depth=self.max_conditions, limit=self.max_patterns - 1)
+        learn = partial(
+            learn_rules,
+            labels=labels,
+            depth=self.max_conditions,
+            limit=self.max_patterns - 1,
+            choices=len(conditions),
+        )
+        # A first list shows which bounds matter, and so where finer ones are worth their cost.
+        parts = [bits]
+        for place in sorted({place for rule in learn(bits) for place in rule.conditions}):
+            if (bound := conditions[place]).test in ("<", ">="):
+                finer, part = finer_bounds(bound, columns[bound.column], _INTERVALS)
+                conditions += finer
+                parts.append(part)
+        rules = learn(np.concatenate(parts))
+        order = {name: place for place, name in enumerate(columns)}
         self.classes_, self.target_name_ = classes, name
-        self.conditions_ = [[conditions[place] for place in sorted(r.conditions)] for r in rules]
+        self.conditions_ = [
+            sorted((conditions[place] for place in rule.conditions), key=lambda c: order[c.column])
+            for rule in rules
+        ]
         self.counts_ = np.zeros((len(rules), len(classes)), np.int64)
         self.counts_[:, : labels.max() + 1] = [rule.counts for rule in rules]
         # A class that the training rows lack is unlikely, not impossible.

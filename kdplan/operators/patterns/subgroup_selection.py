@@ -16,12 +16,17 @@ from scipy.special import log_ndtr
 from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
-from kdplan.operators.patterns.significance import SAME_ROWS, correlation, log_fisher, log_search_space
+from kdplan.operators.patterns.significance import (
+    SAME_ROWS,
+    correlation,
+    log_fisher,
+    log_search_space,
+)
 from kdplan.operators.patterns.subgroup_search import good_subgroups, top_subgroups
 
 _POOL = 20  # Candidates of each sign that a round looks at.
 _ROUND_WORK = 20_000_000  # Words to intersect in one level of one search.
-_KEPT_SHARE = 0.9  # A condition is idle if the others alone reach this share of the total.
+_KEPT_SHARE = 0.93  # A condition is idle if the others alone keep this share of the strength.
 _ROUNDS_PER_SUBGROUP = 3
 _SEARCHED_ROWS = 50_000
 _SPLITS = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -93,12 +98,13 @@ def _candidates(
 ) -> Iterator[tuple[Conjunction, int]]:
     """Yield the best conjunctions, then the best single conditions, which need less evidence."""
     for length in sorted({depth, 1}, reverse=True):
-        # Low rows and their complement tie but for rounding; the high side is named.
-        pool = [
-            (-total * (1 + 1e-9 * sign), len(conjunction), conjunction, sign)
-            for sign in signs
-            for total, conjunction in _search(conditions, sign * residuals, length)
-        ]
+        pool = []
+        for sign in signs:
+            for total, conjunction in _search(conditions, sign * residuals, length):
+                # Low rows and their complement tie. Name the high side, unless it is much larger.
+                size = bitsets.count(bitsets.cover(conditions, conjunction))
+                lean = 1e-9 * (sign / 10 - size / len(residuals))
+                pool.append((-total * (1 + lean), len(conjunction), conjunction, sign))
         yield from (entry[2:] for entry in sorted(pool))
 
 
@@ -153,17 +159,22 @@ class _Judge:
         """Drop idle conditions, the least missed first."""
         while len(conjunction) > 1:
             rows = self._rows(conjunction)
-            total = sign * (self.residuals @ rows)
+            strength = self._strength(rows, sign)
             shorter = []
             for rest in combinations(conjunction, len(conjunction) - 1):
                 wider = self._rows(rest)
-                kept = sign * (self.residuals @ wider)
-                if kept >= _KEPT_SHARE * total or not self._stands_out(rows, wider, sign):
+                kept = self._strength(wider, sign)
+                if kept >= _KEPT_SHARE * strength or not self._stands_out(rows, wider, sign):
                     shorter.append((kept, rest))
             if not shorter:
                 break
             conjunction = max(shorter)[1]
         return conjunction
+
+    def _strength(self, rows: NDArray[np.bool_], sign: int) -> float:
+        """Return the correlation of these rows with the residuals, up to a constant factor."""
+        size = np.count_nonzero(rows)
+        return sign * (self.residuals @ rows) / max(1, size * (len(rows) - size)) ** 0.5
 
     def _stands_out(self, rows: NDArray[np.bool_], wider: NDArray[np.bool_], sign: int) -> bool:
         """Say whether `rows` differ within `wider` more than the best of random conditions would."""

@@ -63,7 +63,9 @@ def subgroups(
     if unfiltered:
         found = _top(bits, aims, max_conditions, limit)
     else:
-        found = _significant(bits, ladders_of(conditions), aims, max_conditions, limit, significance)
+        found = _significant(
+            bits, ladders_of(conditions), aims, max_conditions, limit, significance
+        )
         if not found:
             note(
                 "No subgroup differs from the other rows more than chance explains. To list the "
@@ -140,7 +142,12 @@ def _top(bits: Bits, aims: Sequence[_Aim], depth: int, k: int) -> list[tuple[_Ai
 
 
 def _significant(
-    bits: Bits, ladders: list[int], aims: Sequence[_Aim], depth: int, limit: int, significance: float
+    bits: Bits,
+    ladders: list[int],
+    aims: Sequence[_Aim],
+    depth: int,
+    limit: int,
+    significance: float,
 ) -> list[tuple[_Aim, Finding]]:
     """Give each class its turn, so that the largest does not fill the list."""
     found = []
