@@ -1,6 +1,5 @@
 """What an operator is: something fitted on its input values, then applied to new ones."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
@@ -14,6 +13,8 @@ class Context:
 
     random_state: int = 0
     n_jobs: int = 1
+    target: Any = None  # The name of the target column, for a step that makes the first table.
+    classifies: bool = False  # The target is read as classes.
     # Which of Table, Model, Classifier, Regressor, Clustering and OutlierDetector the
     # step's first output falls under.
     makes: frozenset[str] = frozenset()
@@ -43,7 +44,7 @@ class Operator:
 
     # The output is a model: `apply` returns a `Prediction`, and what `fit` returns is ignored.
     predicts: bool = False
-    # Each input is a model to refit: `fit` gets `Recipe`s, and `apply` the workflow's inputs.
+    # Each input is a model to refit: `fit` gets `Recipe`s, and `apply` one value to pass on.
     refits: ClassVar[bool] = False
 
     def fit(self, *inputs: Any, context: Context) -> Any:
@@ -58,8 +59,8 @@ class Operator:
 class Fitted(Protocol):
     """A model, with all the steps that prepare its data."""
 
-    def predict(self, given: Sequence[Any]) -> Prediction:
-        """Predict for new values of the workflow's inputs."""
+    def predict(self, given: Any) -> Prediction:
+        """Predict for what a refitting operator's `apply` was given."""
 
 
 class Recipe(Protocol):
@@ -77,6 +78,3 @@ class Recipe(Protocol):
 
     def evaluate(self) -> Any:
         """Cross-validate, and return an `Evaluation`."""
-
-
-Factory = Callable[..., Operator]

@@ -16,6 +16,7 @@ from kdplan.operators.base import Context, Operator
 from kdplan.operators.table import Table
 
 MOST_DENSE_CELLS = 250_000_000
+WORTH_SPARSE = 500_000  # Cells; below this most learners are quicker on dense data.
 
 
 def dense(features: Any) -> Any:
@@ -97,7 +98,10 @@ class Transformer(Wrapped):
         if isinstance(self.estimator_, TargetEncoder):
             _split_plainly(self.estimator_, len(table), context.random_state)
         made = self.estimator_.fit_transform(self.readable(table), table.y)
-        self.names_ = None if sparse.issparse(made) else _names(self.estimator_, made)
+        rows, width = made.shape
+        stays_sparse = table.is_sparse or (width > 100 and rows * width > WORTH_SPARSE)
+        keep = sparse.issparse(made) and stays_sparse
+        self.names_ = None if keep else _names(self.estimator_, made)
         return self._named(table, made)
 
     def apply(self, *inputs: Any) -> Table:

@@ -17,7 +17,7 @@ from kdplan.errors import BindingError, suggest
 from kdplan.operators.base import Operator
 
 ENTRY_POINTS = "kdplan.operators"
-_BUNDLED = ("patterns",)
+_BUNDLED = ("bundled", "patterns")
 _SKLEARN_PATH = re.compile(r"sklearn\.[a-z][a-z_]*\.[A-Z]\w*")
 
 _registered: dict[str, Any] = {}
@@ -57,6 +57,13 @@ def find(name: str) -> Any:
                 f"in Python, or name an estimator class such as sklearn.svm.SVC.{''.join(broken)}"
             )
     return _registered[name]
+
+
+def implementations() -> list[Any]:
+    """Return all that is registered, by kdplan, by plug-ins and by the user."""
+    _load_bundled()
+    _load_plugins()
+    return list(_registered.values())
 
 
 def keywords(name: str) -> set[str] | None:

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from kdplan.data.dataset import Dataset
+
 
 def kind_of(dtype: Any) -> str:
     """Return the kind of column that a dtype stands for."""
@@ -82,3 +84,13 @@ class Table:
             return None if part is None else part[rows]
 
         return Table(*map(pick, (self.features, self.target, self.weights, self.groups, self.time)))
+
+
+def as_table(dataset: Dataset, classifies: bool) -> Table:
+    """Return a dataset's examples. A target of whole numbers holds classes if `classifies`."""
+    target = dataset.target
+    if target is not None and (classifies or dataset.target_kind == "Classes"):
+        labels = target.astype("category").cat.remove_unused_categories()
+        # scikit-learn's scorers take for granted that `classes_` is sorted.
+        target = labels.cat.reorder_categories(labels.cat.categories.sort_values(), ordered=False)
+    return Table(dataset.features, target, groups=dataset.groups, time=dataset.time)

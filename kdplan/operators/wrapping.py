@@ -11,12 +11,15 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
+from kdplan.data.dataset import Dataset
+from kdplan.data.reading import read
+from kdplan.data.schema import Schema
 from kdplan.errors import BindingError
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
 from kdplan.operators.fitting import Transformer
 from kdplan.operators.learners import Classifier, Regressor
-from kdplan.operators.table import Table
+from kdplan.operators.table import Table, as_table
 from kdplan.operators.unsupervised import Clusterer, Detector
 
 # Parameters that kdplan carries out itself, for any estimator.
@@ -51,7 +54,8 @@ def wrap_estimator(found: Any, parameters: Mapping[str, Any], transforms: bool) 
 class Function(Operator):
     """A registered function. It is kept by name, so that a stored result holds no code.
 
-    Where the ontology says that it makes a table, it may return just the new columns. Where it
+    Where the ontology says that it makes a table, it may return just the new columns or,
+    if it reads no table, whatever `read` takes. Where it
     makes a model, it returns something fitted whose `predict` takes a table's `features`.
     """
 
@@ -61,6 +65,7 @@ class Function(Operator):
 
     def fit(self, *inputs: Any, context: Context) -> Any:
         self.makes_table_ = "Table" in context.makes
+        self.schema_: Schema | None = None
         made = self._call(inputs, context)
         on_table = len(inputs) == 1 and isinstance(inputs[0], Table)
         if "Model" in context.makes and on_table and hasattr(made, "predict"):
@@ -96,12 +101,24 @@ class Function(Operator):
             key: offered[key] for key in offered if key in (registry.keywords(self.name) or ())
         }
         made = function(*inputs, **(wanted | self.parameters))
-        if not self.makes_table_ or not isinstance(made, pd.DataFrame | np.ndarray):
+        if not self.makes_table_ or isinstance(made, Table | tuple):
             return made
-        source = next((value for value in inputs if isinstance(value, Table)), Table(made))
-        if len(made) != len(source) and source.target is not None:
+        source = next((value for value in inputs if isinstance(value, Table)), None)
+        if source is None or isinstance(made, Dataset):
+            return self._first_table(made, context)
+        if made.shape[0] != len(source) and source.target is not None:
             raise BindingError(
-                f"{self.name} returned {len(made)} rows for {len(source)} examples, so they no "
+                f"{self.name} returned {made.shape[0]} rows for {len(source)} examples, so they no "
                 "longer match the target. To drop rows, return `table.take(rows)`."
             )
         return source.with_features(made)
+
+    def _first_table(self, made: Any, context: Context) -> Table:
+        """Read a table that was made from other knowledge, and later ones in the same way."""
+        if self.schema_ is not None:
+            return Table(self.schema_.conform(made.features if isinstance(made, Dataset) else made))
+        dataset = made if isinstance(made, Dataset) else read(made, target=context.target)
+        self.schema_ = dataset.schema
+        for note in dataset.notes:
+            context.note(note)
+        return as_table(dataset, context.classifies)

@@ -1,0 +1,132 @@
+"""scikit-learn estimators that plan their own workflow each time they are fitted."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from kdplan.api import run
+from kdplan.data.reading import read
+from kdplan.errors import DataError
+from kdplan.ontology.ontology import Ontology
+
+
+class _WorkflowEstimator(BaseEstimator):
+    _goal: ClassVar[str]
+
+    def __init__(
+        self,
+        *,
+        metric: str | None = None,
+        time: str | None = None,
+        folds: int | None = None,
+        max_evaluations: int | None = None,
+        ontology: Ontology | None = None,
+        use: Sequence[str] = (),
+        avoid: Sequence[str] = (),
+        parameters: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        progress: bool | None = False,
+    ) -> None:
+        self.metric = metric
+        self.time = time
+        self.folds = folds
+        self.max_evaluations = max_evaluations
+        self.ontology = ontology
+        self.use = use
+        self.avoid = avoid
+        self.parameters = parameters
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Find, cross-validate and fit a workflow. `result_` then holds the whole `Result`."""
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        if np.ndim(y) == 2:
+            y = column_or_1d(y, warn=True)
+        options = self.get_params(deep=False)
+        data = read(_checked(X), target=y, groups=groups, time=options.pop("time"))
+        if not isinstance(self.random_state, Integral):
+            options["random_state"] = check_random_state(self.random_state).randint(2**31)
+        self.result_ = run(data, self._goal, **options)
+        names = [name for name in data.schema.header if name not in data.schema.roles]
+        self.n_features_in_ = len(names)
+        vars(self).pop("feature_names_in_", None)
+        if data.schema.named and all(isinstance(name, str) for name in getattr(X, "columns", [0])):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Return one prediction for each row, in order."""
+        return self._call("predict", X)
+
+    def _call(self, method: str, X: Any) -> Any:
+        check_is_fitted(self)
+        X = _checked(X)
+        if hasattr(X, "ndim") and not hasattr(X, "columns") and X.shape[1] != self.n_features_in_:
+            raise DataError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return getattr(self.result_.output, method)(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+
+def _checked(X: Any) -> Any:
+    """Check an array as scikit-learn does. Frames, paths and lists are read as they are."""
+    if hasattr(X, "columns") or not (hasattr(X, "__array__") or hasattr(X, "nnz")):
+        return X
+    return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+
+
+def _has(method: str, unfitted: bool) -> Any:
+    return available_if(
+        lambda self: hasattr(self.result_.output, method) if hasattr(self, "result_") else unfitted
+    )
+
+
+class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):
+    """A classifier for raw tables. Its parameters are those of `run`.
+
+    >>> hours = [[h % 10] for h in range(40)]
+    >>> model = WorkflowClassifier(max_evaluations=1).fit(hours, [h > 4 for (h,) in hours])
+    >>> model.predict([[1], [8]]).tolist()
+    [False, True]
+    """
+
+    _goal = "Classifier"
+
+    @property
+    def classes_(self) -> Any:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return self.result_.output.classes_
+
+    @_has("predict_proba", unfitted=True)
+    def predict_proba(self, X: Any) -> Any:
+        """Return the probability of each class for each row."""
+        return self._call("predict_proba", X)
+
+    @_has("decision_function", unfitted=False)
+    def decision_function(self, X: Any) -> Any:
+        """Return the margins, if the chosen learner gives those and no probabilities."""
+        return self._call("decision_function", X)
+
+
+class WorkflowRegressor(RegressorMixin, _WorkflowEstimator):
+    """A regressor for raw tables. Its parameters are those of `run`."""
+
+    _goal = "Regressor"

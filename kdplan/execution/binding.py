@@ -1,0 +1,129 @@
+"""From an abstract workflow to a concrete one: an operator and its parameters for each step."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kdplan.errors import BindingError, suggest
+from kdplan.execution.branches import with_branches
+from kdplan.expressions import local_name
+from kdplan.knowledge import Value
+from kdplan.operators import registry
+from kdplan.workflow.dag import Step, Workflow, assemble
+
+
+def instantiate(
+    workflow: Workflow,
+    *,
+    operators: Mapping[str, str] | None = None,
+    parameters: Mapping[str, Any] | None = None,
+) -> Workflow:
+    """Return a workflow that can run, with a parallel branch for each kind of column.
+
+    Parameters
+    ----------
+    workflow
+        An abstract workflow, or a concrete one to change.
+    operators
+        By algorithm or family, an operator to use in place of the ontology's: a registered name
+        or a path such as `"sklearn.svm.NuSVC"`.
+    parameters
+        By algorithm or family, a mapping from keywords to values: `{"PCA": {"n_components": 2}}`.
+        A keyword on its own, `{"n_components": 2}`, goes to every step that takes it.
+    """
+    unused = unused_settings([workflow], operators or {}, parameters or {})
+    if unused:
+        raise BindingError(unused)
+    return bind(workflow, operators or {}, parameters or {})
+
+
+def bind(
+    workflow: Workflow, operators: Mapping[str, str], parameters: Mapping[str, Any]
+) -> Workflow:
+    """Instantiate a workflow, passing over the settings that are for steps it does not have."""
+    steps = [_bound(step, operators, parameters) for step in workflow.steps]
+    bound = assemble(workflow.inputs, steps, workflow.goals, workflow.cost)
+    return bound if is_concrete(workflow) else with_branches(bound)
+
+
+def is_concrete(workflow: Workflow) -> bool:
+    """Say whether a workflow has been instantiated."""
+    return all(step.operator for step in workflow.steps)
+
+
+def unused_settings(
+    workflows: list[Workflow], operators: Mapping[str, str], parameters: Mapping[str, Any]
+) -> str:
+    """Return a message about the first setting that reaches no step of the workflows, or ""."""
+    steps = [step for workflow in workflows for step in workflow.steps]
+    names = {name for step in steps for name in _names(step)}
+    for name in (*operators, *(key for key in parameters if isinstance(parameters[key], Mapping))):
+        if name not in names:
+            there = ", ".join(dict.fromkeys(step.algorithm for step in steps))
+            hint = suggest(name, names) or " To have it planned, add it to use=."
+            return f"There is a setting for {name!r}, but the steps are: {there}.{hint}"
+    taken = {keyword for step in steps for keyword in _keywords(step, _operator(step, operators))}
+    for keyword, value in parameters.items():
+        if not isinstance(value, Mapping) and keyword not in taken:
+            return f"No step takes a parameter {keyword!r}.{suggest(keyword, taken)}"
+    return ""
+
+
+def _names(step: Step) -> list[str]:
+    """Return what a setting may call a step, from its families to the algorithm itself."""
+    iris = sorted({*step.spec.families, step.iri}, key=lambda iri: (iri == step.iri, iri))
+    return [name for iri in iris for name in (local_name(iri), iri)]
+
+
+def _operator(step: Step, operators: Mapping[str, str]) -> str:
+    chosen = [operators[name] for name in _names(step) if name in operators]
+    operator = chosen[-1] if chosen else step.operator or step.spec.value("operator")
+    if not operator:
+        raise BindingError(
+            f"{step.algorithm} has no operator, so it can be planned but not run. Give it a "
+            f"kd:operator in the ontology, or pass operators={{{step.algorithm!r}: NAME}}."
+        )
+    if not isinstance(operator, str):
+        raise BindingError(
+            f"The operator for {step.algorithm} must be a name, so that the workflow can be "
+            'saved. Register it first: kdplan.register("name")(implementation).'
+        )
+    return operator
+
+
+def _keywords(step: Step, operator: str) -> set[str]:
+    accepted = registry.keywords(operator)
+    return (
+        {parameter.keyword for parameter in step.spec.parameters} if accepted is None else accepted
+    )
+
+
+def _bound(step: Step, operators: Mapping[str, str], parameters: Mapping[str, Any]) -> Step:
+    operator = _operator(step, operators)
+    accepted, offered = registry.keywords(operator), _keywords(step, operator)
+    defaults = {p.keyword: p.default for p in step.spec.parameters if p.default is not None}
+    settings: dict[str, Any] = dict(step.parameters) if step.operator else defaults
+    if operator != (step.operator or step.spec.value("operator")):
+        settings = {keyword: settings[keyword] for keyword in settings if keyword in offered}
+    settings |= {key: value for key, value in parameters.items() if key in offered}
+    for name in _names(step):
+        if isinstance(parameters.get(name), Mapping):
+            settings |= parameters[name]
+    for keyword in settings:
+        if accepted is not None and keyword not in accepted:
+            hint = suggest(keyword, accepted) or f" It takes: {', '.join(sorted(accepted))}."
+            raise BindingError(f"{step.algorithm} has no parameter {keyword!r}.{hint}")
+    plain = ((keyword, _plain(step, keyword, settings[keyword])) for keyword in sorted(settings))
+    return step._replace(operator=operator, parameters=tuple(plain))
+
+
+def _plain(step: Step, keyword: str, value: Any) -> Value | None:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is not None and not isinstance(value, Value):
+        raise BindingError(
+            f"The parameter {keyword} of {step.algorithm} must be a number, text, a boolean or "
+            f"None, not a {type(value).__name__}. For other values, register a configured "
+            "estimator and name it in operators=."
+        )
+    return value

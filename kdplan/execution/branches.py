@@ -1,0 +1,129 @@
+"""Turn steps that read one kind of column into parallel branches.
+
+The planner sees a table as one object whose kinds of column are facets. Here each step with
+`kd:worksOn` gets only its own columns, and the branches meet again where a step needs them all.
+"""
+
+from typing import NamedTuple
+
+from kdplan.expressions import KD, local_name
+from kdplan.knowledge import Algorithm, Description, Port
+from kdplan.workflow.dag import GIVEN, Source, Step, Workflow, assemble
+
+KINDS = ("numbers", "dates", "text", "categories")
+_INDICATORS = "indicators"
+_PLUMBING = {KD + "SelectColumns": "select_columns", KD + "JoinColumns": "join_columns"}
+_TABLE = KD + "Table"
+
+
+def plumbing(iri: str, inputs: int) -> Algorithm | None:
+    """Return the algorithm of a step that selects or joins columns, or None for any other."""
+    if iri not in _PLUMBING:
+        return None
+    return Algorithm(
+        iri=iri,
+        name=local_name(iri),
+        inputs=(Port(KD + "input", _TABLE),) * inputs,
+        outputs=(Port(KD + "output", _TABLE),),
+        families=(KD + "Algorithm", iri),
+        traits=((KD + "operator", (_PLUMBING[iri],)),),
+    )
+
+
+def kinds_in(description: Description) -> tuple[str, ...]:
+    """Return the kinds of column that a table may hold. Encoded columns are numbers."""
+    states = {kind: set(dict(description.facets).get(KD + kind, [KD + "Raw"])) for kind in KINDS}
+    encoded = any(state - {KD + "Raw", KD + "Absent"} for state in states.values())
+    return tuple(k for k in KINDS if KD + "Raw" in states[k] or (k == "numbers" and encoded))
+
+
+class _Branch(NamedTuple):
+    kind: str  # What its columns are by now.
+    source: Source | None = None  # None while they are still in the trunk.
+
+
+class _Split(NamedTuple):
+    """A table of the abstract workflow, as the concrete one holds it."""
+
+    trunk: Source
+    branches: tuple[_Branch, ...] = ()  # Empty if it is whole.
+
+
+def with_branches(workflow: Workflow) -> Workflow:
+    """Return an equivalent workflow in which columns of different kinds go side by side."""
+    builder = _Builder(workflow)
+    for position, step in enumerate(workflow.steps):
+        builder.place(position, step)
+    goals = [builder.whole(goal) for goal in workflow.goals]
+    return assemble(workflow.inputs, builder.steps, goals, workflow.cost)
+
+
+class _Builder:
+    def __init__(self, abstract: Workflow) -> None:
+        self.abstract = abstract
+        self.steps: list[Step] = []
+        given = (Source(GIVEN, i) for i in range(len(abstract.inputs)))
+        self.held = {source: _Split(source) for source in given}
+
+    def place(self, position: int, step: Step) -> None:
+        kind = local_name(str(step.spec.value("worksOn") or ""))
+        if kind in KINDS and len(step.inputs) == len(step.outputs) == 1:
+            self.held[Source(position)] = self._on_branch(step, kind)
+            return
+        made = self._add(step._replace(inputs=tuple(map(self.whole, step.inputs))))
+        for port in range(len(step.outputs)):
+            self.held[Source(position, port)] = _Split(Source(made.step, port))
+
+    def whole(self, source: Source) -> Source:
+        split = self.held[source]
+        if not split.branches:
+            return split.trunk
+        return self._join(split.trunk, split.branches, self.abstract.description(source))
+
+    def _on_branch(self, step: Step, kind: str) -> _Split:
+        trunk, branches = self.held[step.inputs[0]]
+        before = self.abstract.description(step.inputs[0])
+        if not branches and kinds_in(before) == (kind,):
+            return _Split(self._add(step._replace(inputs=(trunk,))))
+        if all(branch.kind != kind for branch in branches):
+            # Start afresh, so that columns which an earlier branch took are not selected twice.
+            trunk, branches = self.whole(step.inputs[0]), tuple(map(_Branch, kinds_in(before)))
+        own = tuple(branch for branch in branches if branch.kind == kind) or (_Branch(kind),)
+        columns = self._join(trunk, own, _only(kind))
+        changed = tuple(sorted(set(step.outputs[0].facets) - set(before.facets)))
+        made = self._add(step._replace(inputs=(columns,), outputs=(Description(_TABLE, changed),)))
+        now = _INDICATORS if step.spec.value("makesIndicators") else "numbers"
+        now = kind if kind in kinds_in(step.outputs[0]) and kind != "numbers" else now
+        others = (branch for branch in branches if branch.kind != kind)
+        return _Split(trunk, _in_order((*others, _Branch(now, made))))
+
+    def _join(self, trunk: Source, branches: tuple[_Branch, ...], made: Description) -> Source:
+        parts = tuple(branch.source or self._select(trunk, branch.kind) for branch in branches)
+        return parts[0] if len(parts) == 1 else self._plumb("JoinColumns", parts, made)
+
+    def _select(self, trunk: Source, kind: str) -> Source:
+        return self._plumb("SelectColumns", (trunk,), _only(kind), (("kinds", kind),))
+
+    def _plumb(
+        self,
+        name: str,
+        inputs: tuple[Source, ...],
+        made: Description,
+        parameters: tuple[tuple[str, str], ...] = (),
+    ) -> Source:
+        spec = plumbing(KD + name, len(inputs))
+        assert spec is not None
+        step = Step(spec, inputs, (made,), _PLUMBING[spec.iri], parameters)
+        return Source(self.steps.index(step)) if step in self.steps else self._add(step)
+
+    def _add(self, step: Step) -> Source:
+        self.steps.append(step)
+        return Source(len(self.steps) - 1)
+
+
+def _only(kind: str) -> Description:
+    return Description(_TABLE, ((KD + kind, (KD + "Raw",)),))
+
+
+def _in_order(branches: tuple[_Branch, ...]) -> tuple[_Branch, ...]:
+    return tuple(sorted(branches, key=lambda branch: (*KINDS, _INDICATORS).index(branch.kind)))

@@ -1,0 +1,169 @@
+"""From what a user hands to a run, to the values at the workflow's inputs."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kdplan.data.baskets import Baskets
+from kdplan.data.cells import count, quote
+from kdplan.data.dataset import Dataset
+from kdplan.data.reading import read
+from kdplan.errors import DataError, TaskError
+from kdplan.execution.branches import kinds_in
+from kdplan.execution.result import DataSummary
+from kdplan.expressions import KD
+from kdplan.knowledge import Described
+from kdplan.operators.base import Context
+from kdplan.operators.table import Table, as_table
+from kdplan.workflow.dag import GIVEN, Source, Workflow
+
+if TYPE_CHECKING:
+    from kdplan.ontology.ontology import Ontology
+
+_MANY_CLASSES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """Any value as the input of a run, with its class of knowledge in Manchester syntax.
+
+    Operators get the value as it is.
+    """
+
+    value: Any
+    kind: str
+
+    def describe(self) -> str:
+        return self.kind
+
+
+def _is_frame(value: Any) -> bool:
+    """Data frames have a `describe` too, which means something else."""
+    return type(value).__module__.partition(".")[0] in ("pandas", "polars") or hasattr(
+        value, "iloc"
+    )
+
+
+def _is_own(value: Any) -> bool:
+    return isinstance(value, Described) and not isinstance(value, Dataset) and not _is_frame(value)
+
+
+def _listed(data: Any) -> list[Any]:
+    """Tell a list of inputs from a list of rows."""
+    several = isinstance(data, list | tuple) and all(
+        isinstance(item, Described | str | PathLike) and getattr(item, "ndim", 2) == 2
+        for item in data
+    )
+    return list(data) if several and len(data) else [data]
+
+
+def read_inputs(data: Any, roles: dict[str, Any]) -> list[Described]:
+    """Return the inputs, with tables read. The target, groups and time are the first table's."""
+    inputs = []
+    for value in _listed(data):
+        if not _is_own(value):
+            value, roles = read(value, **roles), {}
+        inputs.append(value)
+    return inputs
+
+
+def read_inputs_for(
+    workflow: Workflow, data: Any, roles: dict[str, Any], ontology: "Ontology"
+) -> list[Described]:
+    """Return the inputs of a workflow that was planned earlier, if they suit it."""
+    values = _listed(data)
+    if len(values) != len(workflow.inputs):
+        raise TaskError(
+            f"The workflow has {count(len(workflow.inputs), 'input')}, but there is data for "
+            f"{len(values)}. Pass a list with one item for each."
+        )
+    inputs = []
+    for position, (value, wanted) in enumerate(zip(values, workflow.inputs, strict=True)):
+        readers = [step for step in workflow.steps if Source(GIVEN, position) in step.inputs]
+        if ontology.entails(wanted, KD + "Table") or any(
+            step.spec.is_a("ReadingAlgorithm") for step in readers
+        ):
+            value, roles = read(value.value if isinstance(value, Given) else value, **roles), {}
+            _check_kinds(value, kinds_in(wanted))
+        elif ontology.entails(wanted, KD + "Transactions") and not _is_own(value):
+            value = read(value, baskets=True)
+        elif not _is_own(value):
+            value = Given(value, str(wanted))
+        inputs.append(value)
+    return inputs
+
+
+def _check_kinds(dataset: Any, planned: tuple[str, ...]) -> None:
+    if not isinstance(dataset, Dataset):
+        raise DataError("The workflow reads a table, not baskets. Plan again for this data.")
+    for column in dataset.schema.columns:
+        if column.kind not in planned:
+            raise DataError(
+                f"The workflow was planned for a table without {column.kind}, but "
+                f"{quote([column.name])} holds {column.kind}. Name the goal to plan again for this "
+                "data, or leave the column out with read(..., drop=)."
+            )
+
+
+def check_target(inputs: list[Described], goal: str) -> None:
+    """Refuse tables whose target cannot serve a Classifier or a Regressor."""
+    tables = [value for value in inputs if isinstance(value, Dataset)]
+    labelled = next((table for table in tables if table.target is not None), None)
+    if labelled is None or labelled.target is None:
+        if len(tables) == len(inputs):
+            columns = quote(tables[0].schema.names(), 8)
+            raise DataError(
+                f"A {goal} needs a target. Name one of the columns as target: {columns}."
+            )
+        return
+    name = labelled.target.name
+    if goal == "Classifier" and labelled.target_kind == "Quantities":
+        raise DataError(
+            f"The target {name!r} holds continuous numbers, not classes. Ask for a Regressor, or "
+            f"read it with kinds={{{name!r}: 'categories'}}."
+        )
+    if goal == "Regressor" and labelled.target_kind == "Classes":
+        shown = quote([str(label) for label in labelled.target.unique()[:3]])
+        raise DataError(
+            f"The target {name!r} holds labels such as {shown}, not numbers. Ask for a Classifier."
+        )
+
+
+def check_classes(examples: Table, context: Context) -> None:
+    """Refuse a class list that nothing can be learned from, and note the rare classes."""
+    if examples.classes is None or examples.target is None:
+        return
+    name, counts = examples.target.name, np.bincount(examples.y)
+    if len(counts) < 2:
+        raise DataError(
+            f"The target {name!r} has only one class, {quote([str(examples.classes[0])])}. "
+            "A classifier needs examples of at least two."
+        )
+    if len(counts) > max(_MANY_CLASSES, len(examples) / 2):
+        raise DataError(
+            f"The target {name!r} has {len(counts):,} classes in {len(examples):,} rows, too few "
+            "examples of each. If it is a quantity, ask for a Regressor; otherwise merge classes."
+        )
+    if rare := [str(label) for label in examples.classes[counts < 5]]:
+        context.note(
+            f"These classes have under 5 examples, so their scores say little: {quote(rare, 20)}."
+        )
+
+
+def value_of(given: Described, classifies: bool) -> Any:
+    """Return what operators get for an input."""
+    if isinstance(given, Dataset):
+        return as_table(given, classifies)
+    return given.value if isinstance(given, Given) else given
+
+
+def summary(given: Described) -> DataSummary:
+    """Return what a result remembers of an input."""
+    if isinstance(given, Dataset):
+        target = None if given.target is None else str(given.target.name)
+        return DataSummary(given.name, *given.features.shape, target)
+    if isinstance(given, Baskets):
+        return DataSummary(given.name, *given.matrix.shape)
+    return DataSummary(given.describe())

@@ -1,0 +1,230 @@
+"""The one interpreter: it fits and applies a program, step by step.
+
+It starts from a `State`: the objects that are already known. At first those are the given
+inputs; a fold is the same state with fewer examples; and a step whose outputs are known is not
+run again. It asks of the examples only `take(rows)`, so they need not be a single table.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import Any
+
+from kdplan.errors import KdplanError, RunError
+from kdplan.execution.evaluation import Evaluation, cross_validate, evaluate
+from kdplan.execution.program import Instruction, Program
+from kdplan.execution.splits import Splits, make_splits
+from kdplan.operators import registry
+from kdplan.operators.base import Context, Operator, Prediction
+from kdplan.operators.table import Table
+from kdplan.workflow.dag import GIVEN, Source
+
+Values = Mapping[Source, Any]
+
+
+@dataclass(frozen=True)
+class State:
+    """The objects known so far, and the fitted operators that made them."""
+
+    values: Values
+    operators: Mapping[int, Operator] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, inputs: Sequence[Any]) -> "State":
+        """Return the state in which only the workflow's inputs are known."""
+        return cls({Source(GIVEN, i): value for i, value in enumerate(inputs)})
+
+    @property
+    def labelled(self) -> Source | None:
+        """The object that holds the examples: the first table with a target."""
+        tables = ((s, value) for s, value in self.values.items() if isinstance(value, Table))
+        return next((source for source, table in tables if table.target is not None), None)
+
+    @property
+    def examples(self) -> Table:
+        if self.labelled is None:
+            raise RunError("No table in this workflow has a target. Name one: target=...")
+        return self.values[self.labelled]
+
+    def take(self, rows: Any, *, hide_target: bool = False) -> "State":
+        """Return the state with only some of the examples."""
+        table = self.examples
+        table = replace(table, target=None, weights=None) if hide_target else table
+        assert self.labelled is not None
+        return replace(self, values={**self.values, self.labelled: table.take(rows)})
+
+
+@dataclass(eq=False)
+class FittedSteps:
+    """A model, with the fitted steps that prepare its data."""
+
+    program: Program
+    goal: Source
+    operators: dict[int, Operator]
+
+    def predict(self, given: Values) -> Prediction:
+        """Apply the steps to new values."""
+        values = dict(given)
+        positions = _needed(self.program, [self.goal], values, self.operators)
+        for position, spent in _with_spent(self.program, positions, [self.goal]):
+            step, operator = self.program.steps[position], self.operators[position]
+            with _blaming(step):
+                inputs = [given] if operator.refits else [values[source] for source in step.inputs]
+                values.update(_outputs(position, step, operator.apply(*inputs)))
+            for source in spent:
+                values.pop(source, None)
+        return values[self.goal]
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """Fits a program in some context."""
+
+    program: Program
+    context: Context
+    folds: int | None = None  # For the steps that cross-validate a model.
+    # Turns a fitted model into what goals and ordinary operators get.
+    publish: Callable[[FittedSteps], Any] | None = None
+    seconds: dict[int, float] = field(default_factory=dict)  # Spent in each step so far.
+
+    def fit(self, goals: Sequence[Source], start: State) -> State:
+        """Fit the steps that lead to the goals, and keep no values but theirs and the start's."""
+        program, values = self.program, dict(start.values)
+        unfitted = {position: self._build(position) for position in program.above(goals, values)}
+        operators = dict(start.operators)
+        positions = _needed(program, goals, values, unfitted)
+        for position, spent in _with_spent(program, positions, [*goals, *values]):
+            step, operator = program.steps[position], unfitted[position]
+            if operator.refits:
+                inputs: list[Any] = [Recipe(self, source, start) for source in step.inputs]
+            else:
+                inputs = [values[source] for source in step.inputs]
+            made = self._timed(position, operator, inputs)
+            operators[position] = operator
+            if operator.predicts:
+                made = self.model(Source(position), operators)
+                made = self.publish(made) if self.publish else made
+            values.update(_outputs(position, step, made))
+            for source in spent:
+                values.pop(source, None)
+        return State(values, operators)
+
+    def model(self, goal: Source, operators: Mapping[int, Operator]) -> FittedSteps:
+        """Return the model that some fitted operators make."""
+        needed = _needed(self.program, [goal], (), operators)
+        return FittedSteps(
+            self.program, goal, {position: operators[position] for position in needed}
+        )
+
+    def until_labelled(self, goal: Source, start: State) -> State:
+        """Run the first steps towards a model, if need be, until a table holds the examples."""
+        for position in self.program.above([goal], start.values):
+            if start.labelled is not None or "Model" in self.program.makes(Source(position)):
+                break
+            ports = range(len(self.program.steps[position].makes))
+            start = self.fit([Source(position, port) for port in ports], start)
+        return start
+
+    def _build(self, position: int) -> Operator:
+        step = self.program.steps[position]
+        with _blaming(step):
+            return registry.build(step.operator, dict(step.parameters), transforms=step.transforms)
+
+    def _timed(self, position: int, operator: Operator, inputs: list[Any]) -> Any:
+        step = self.program.steps[position]
+        context = replace(self.context, makes=frozenset(step.makes[0] if step.makes else ()))
+        began, counted = perf_counter(), sum(self.seconds.values())
+        with _blaming(step):
+            made = operator.fit(*inputs, context=context)
+        # The time of refitted steps is counted where it was spent.
+        own = perf_counter() - began - (sum(self.seconds.values()) - counted)
+        self.seconds[position] = self.seconds.get(position, 0.0) + own
+        return made
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The steps above a model, ready to be fitted on any of the examples."""
+
+    interpreter: Interpreter
+    goal: Source
+    start: State
+
+    @property
+    def examples(self) -> Table:
+        return self.start.examples
+
+    def fit(self, rows: Any = None) -> FittedSteps:
+        """Fit afresh on the examples at these positions, or on all of them."""
+        start = self.start if rows is None else self.start.take(rows)
+        return self.interpreter.model(self.goal, self.interpreter.fit([self.goal], start).operators)
+
+    def try_split(self, train: Any, test: Any) -> Prediction:
+        """Fit on some examples, and predict others without their target."""
+        context = replace(self.interpreter.context, notes=[])
+        model = replace(self, interpreter=replace(self.interpreter, context=context)).fit(train)
+        if not model.operators[self.goal.step].predicts:
+            raise RunError(
+                f"{model.program.steps[self.goal.step].label} makes nothing that can predict. "
+                "Its operator must return a fitted object with a predict method."
+            )
+        return model.predict(self.start.take(test, hide_target=True).values)
+
+    def splits(self) -> Splits:
+        """Return the folds that suit the examples."""
+        return make_splits(self.examples, self.interpreter.folds, self.interpreter.context)
+
+    def held_out(self) -> tuple[Any, Prediction]:
+        """Cross-validate, and return the positions of the tested examples and the predictions."""
+        splits = self.splits()
+        return splits.rows, cross_validate(self.try_split, splits)
+
+    def evaluate(self) -> Evaluation:
+        """Cross-validate, and score the predictions beside a constant guess."""
+        splits = self.splits()
+        classes = "Classifier" in self.interpreter.program.makes(self.goal)
+        return evaluate(self.examples, classes, splits, cross_validate(self.try_split, splits))
+
+
+def _needed(
+    program: Program, goals: Sequence[Source], known: Any, operators: Mapping[int, Operator]
+) -> list[int]:
+    """Return the steps to run, leaving out those that only a refitting step reads."""
+    wanted = {goal.step for goal in goals if goal not in known}
+    for position in sorted(operators, reverse=True):
+        if position in wanted and not operators[position].refits:
+            wanted.update(s.step for s in program.steps[position].inputs if s not in known)
+    return sorted(wanted - {GIVEN})
+
+
+def _with_spent(
+    program: Program, positions: list[int], kept: Sequence[Source]
+) -> Iterator[tuple[int, list[Source]]]:
+    """Yield each step with the objects that no later step reads, so that they can be freed."""
+    readers = Counter(source for position in positions for source in program.steps[position].inputs)
+    for position in positions:
+        inputs = program.steps[position].inputs
+        readers.subtract(inputs)
+        yield position, [source for source in inputs if not readers[source] and source not in kept]
+
+
+def _outputs(position: int, step: Instruction, made: Any) -> dict[Source, Any]:
+    count = len(step.makes)
+    if count > 1 and (not isinstance(made, tuple | list) or len(made) != count):
+        raise RunError(
+            f"{step.label} has {count} outputs, so its operator must return a tuple of {count}."
+        )
+    each = made if count > 1 else [made]
+    return {Source(position, port): value for port, value in enumerate(each)}
+
+
+@contextmanager
+def _blaming(step: Instruction) -> Iterator[None]:
+    try:
+        yield
+    except KdplanError:
+        raise
+    except Exception as error:
+        raise RunError(f"{step.label} failed with {type(error).__name__}: {error}") from error

@@ -1,0 +1,101 @@
+"""One concrete workflow on some inputs: cross-validate it, and fit it on all the examples."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sklearn.exceptions import ConvergenceWarning
+
+from kdplan.data.dataset import Dataset
+from kdplan.execution.inputs import check_classes, value_of
+from kdplan.execution.interpreter import Interpreter, Recipe, State
+from kdplan.execution.model import publish
+from kdplan.execution.program import compile_program
+from kdplan.knowledge import Described
+from kdplan.operators.base import Context
+from kdplan.operators.table import Table
+from kdplan.workflow.dag import Workflow
+
+if TYPE_CHECKING:
+    from kdplan.ontology.ontology import Ontology
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What fitting a workflow on all the examples gave."""
+
+    outputs: tuple[Any, ...]
+    step_seconds: tuple[float, ...]
+    scores: dict[str, float]  # Those that a goal's operator measured by itself.
+
+
+class Job:
+    """A workflow that is ready to run. Its notes gather in `context`."""
+
+    def __init__(
+        self,
+        workflow: Workflow,
+        inputs: list[Described],
+        ontology: "Ontology",
+        context: Context,
+        folds: int | None,
+    ) -> None:
+        self.program = compile_program(workflow, ontology)
+        self.context = replace(context, classifies=self.program.classifies, notes=[])
+        self.schemas = tuple(i.schema if isinstance(i, Dataset) else None for i in inputs)
+        self.interpreter = Interpreter(self.program, self.context, folds)
+        self.start = State.of([value_of(given, self.program.classifies) for given in inputs])
+        if self.program.scored is not None and self.start.labelled is None:
+            self.start = self.interpreter.until_labelled(self.program.scored, self.start)
+            if self.start.labelled is not None:
+                steps = ", ".join(self.program.steps[i].label for i in self.start.operators)
+                self.context.note(
+                    f"These steps make the examples, so they ran once, not in each fold: {steps}. "
+                    "The scores hold only if they learn nothing from the target."
+                )
+        if self.program.classifies and self.start.labelled is not None:
+            check_classes(self.start.examples, self.context)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """The model to cross-validate, if there is one and there are examples for it."""
+        if self.program.scored is None or self.start.labelled is None:
+            return None
+        # Folds share the cores among themselves, and their times are not those of the final fit.
+        context = replace(self.context, n_jobs=1)
+        interpreter = replace(self.interpreter, context=context, seconds={}, publish=self._publish)
+        return Recipe(interpreter, self.program.scored, self.start)
+
+    @property
+    def _publish(self) -> Any:
+        seed = self.context.random_state
+        return partial(publish, start=self.start, schemas=self.schemas, seed=seed)
+
+    def fit(self) -> Fit:
+        """Run every step on all the examples."""
+        goals = self.program.goals
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            state = replace(self.interpreter, publish=self._publish).fit(goals, self.start)
+        if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
+            self.context.note("A step stopped before it had fully converged.")
+        measured = (getattr(state.operators.get(goal.step), "scores_", {}) for goal in goals)
+        return Fit(
+            tuple(_plain(state.values[goal]) for goal in goals),
+            tuple(self.interpreter.seconds.get(i, 0.0) for i in range(len(self.program.steps))),
+            next(filter(None, measured), {}),
+        )
+
+
+def _plain(value: Any) -> Any:
+    """Return a table as a DataFrame, with the target last; a sparse one as its matrix."""
+    if not isinstance(value, Table):
+        return value
+    if value.is_sparse:
+        return value.features
+    frame = value.features.copy()
+    if value.target is not None:
+        target = value.target if value.classes is None else value.classes[value.y]
+        frame.insert(value.width, value.target.name, target, allow_duplicates=True)
+    return frame

@@ -1,0 +1,100 @@
+"""A fitted workflow as a plain scikit-learn pipeline, for those who take the code away."""
+
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
+
+from kdplan.execution.model import Model
+from kdplan.operators.columns import JoinColumns, SelectColumns
+from kdplan.operators.fitting import Transformer
+from kdplan.operators.wrapping import Function
+from kdplan.workflow.dag import GIVEN, Source
+
+
+class _NoPipelineError(Exception):
+    """scikit-learn has no parts that do just the same."""
+
+
+class _Chain(NamedTuple):
+    """Estimators in a row, on some of the input's columns or, with None, on all of them."""
+
+    columns: list[str] | None
+    parts: list[Any]
+    sparse: bool = False  # What the last part gives.
+    categories: bool = False  # What it gives still holds categories.
+
+
+def to_pipeline(model: Model) -> Pipeline | None:
+    """Return an unfitted pipeline that, fitted on `schema.conform(X)`, predicts as a model does.
+
+    The answer is None if there is no such pipeline, as for ensembles and users' functions.
+    """
+    last, step = model.steps_.operators[model.goal.step], model.program.steps[model.goal.step]
+    plain = hasattr(getattr(last, "estimator_", None), "predict") and not isinstance(last, Function)
+    if not plain or len(model.schemas) > 1 or model.schemas[0] is None or len(step.inputs) != 1:
+        return None
+    try:
+        chain = _then(_whole(_chain(model, step.inputs[0])), last.estimator_)
+    except _NoPipelineError:
+        return None
+    return make_pipeline(*chain.parts)
+
+
+def _chain(model: Model, source: Source) -> _Chain:
+    schema = model.schemas[0]
+    assert schema is not None
+    if source.step == GIVEN:
+        return _Chain(None, [], schema.sparse)
+    step, operator = model.program.steps[source.step], model.steps_.operators[source.step]
+    before = [_chain(model, each) for each in step.inputs]
+    if step.operator == "read_table":
+        return before[0]
+    if isinstance(operator, SelectColumns) and not before[0].parts and not schema.sparse:
+        return _Chain(operator.names_, [], categories=operator.kinds == "categories")
+    if isinstance(operator, JoinColumns):
+        return _joined(before, operator.sparse_)
+    if not isinstance(operator, Transformer):
+        raise _NoPipelineError
+    if operator.estimator_ is None:
+        return before[0]
+    chain = _then(before[0], operator.estimator_)
+    chain = chain._replace(sparse=operator.names_ is None, categories=False)
+    if not before[0].parts and chain.columns is None and schema.names("text", "categories"):
+        # A ColumnTransformer, even with one branch, is what makes an encoder's output dense.
+        return _whole(chain._replace(columns=schema.names()))
+    return chain
+
+
+def _then(chain: _Chain, estimator: Any) -> _Chain:
+    if chain.sparse and not get_tags(estimator).input_tags.sparse:
+        if not chain.parts or not isinstance(chain.parts[-1], ColumnTransformer):
+            raise _NoPipelineError
+        chain.parts[-1].set_params(sparse_threshold=0)
+    return chain._replace(parts=[*chain.parts, clone(estimator)])
+
+
+def _whole(chain: _Chain) -> _Chain:
+    """Return a chain that picks its own columns."""
+    if chain.columns is None or (chain.parts and isinstance(chain.parts[0], ColumnTransformer)):
+        return chain
+    return _joined([chain], chain.sparse)
+
+
+def _joined(chains: list[_Chain], sparse: bool) -> _Chain:
+    branches, columns = [], []
+    for chain in chains:
+        if chain.columns is None:
+            raise _NoPipelineError
+        if chain.columns:
+            parts = chain.parts or ["passthrough"]
+            part = parts[0] if len(parts) == 1 else make_pipeline(*parts)
+            branches.append((f"branch{len(branches) + 1}", part, chain.columns))
+            columns += chain.columns
+    joined = ColumnTransformer(branches, sparse_threshold=1 if sparse else 0)
+    categories = any(chain.categories and chain.columns for chain in chains)
+    if categories:
+        joined.set_output(transform="pandas")
+    return _Chain(columns, [joined], sparse, categories)

@@ -1,0 +1,139 @@
+"""LightGBM with early stopping, bagging, and defaults that follow the number of rows."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+
+from kdplan.operators.folds import inner_folds
+from kdplan.operators.table import kind_of
+
+_PATIENCE = 20
+
+
+class _Boosted(BaseEstimator):
+    """The mean of `bags` boosters, each stopped by the fold that it was not trained on."""
+
+    def __init__(
+        self,
+        n_estimators: int = 1000,
+        learning_rate: float | None = None,
+        num_leaves: int | None = None,
+        min_samples_leaf: int | None = None,
+        feature_fraction: float = 0.7,
+        bags: int | None = None,
+        n_jobs: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_samples_leaf = min_samples_leaf
+        self.feature_fraction = feature_fraction
+        self.bags = bags
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _settings(self, rows: int) -> dict[str, Any]:
+        return {
+            "learning_rate": self.learning_rate or 0.1,
+            "num_leaves": self.num_leaves or int(np.clip(np.sqrt(rows) / 5, 4, 63)),
+            "min_data_in_leaf": self.min_samples_leaf or int(np.clip(rows // 30, 2, 20)),
+            "min_data_per_group": int(np.clip(rows // 30, 2, 100)),
+            "min_data_in_bin": 1 if rows < 100 else 3,
+            "feature_fraction": self.feature_fraction,
+            "lambda_l2": 1.0,
+            "feature_pre_filter": False,
+            "seed": (self.random_state or 0) % 2**31,
+            "num_threads": self.n_jobs,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbosity": -1,
+        }
+
+    def _boost(self, X: Any, y: Any, weights: Any, objective: dict[str, Any]) -> Self:
+        import lightgbm  # It takes a while to import, and many runs never need it.
+
+        rows, classes = len(y), objective["objective"] != "l2"
+        kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
+        self.categories_ = {
+            i: X.iloc[:, i].dropna().unique().sort_values().tolist()
+            for i, dtype in enumerate(kinds)
+            if kind_of(dtype) == "categories"
+        }
+        settings = self._settings(rows) | objective
+        data = lightgbm.Dataset(
+            self._coded(X), y, weight=weights, categorical_feature=list(self.categories_)
+        )
+        bags = self.bags or (3 if rows < 10_000 else 1)
+        folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state)[:bags]
+        if rows < 30 or not folds:  # Too few to hold any back.
+            self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
+            return self
+        stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
+        found = lightgbm.cv(
+            settings, data, self.n_estimators, folds, callbacks=[stop], return_cvbooster=True
+        )
+        # Rebuilding each booster from its text drops the surplus rounds and the training data.
+        self.boosters_ = [
+            lightgbm.Booster(model_str=booster.model_to_string())
+            for booster in found["cvbooster"].boosters
+        ]
+        return self
+
+    def _coded(self, X: Any) -> Any:
+        """Return a matrix in which categories have the codes that they had in training."""
+        if sparse.issparse(X):
+            return sparse.csr_matrix(X, dtype=float)
+        if not self.categories_:
+            return np.asarray(X, dtype=float)
+        matrix = np.empty(X.shape, order="F")
+        for i, (_, column) in enumerate(X.items()):
+            if i in self.categories_:
+                # LightGBM reads a negative code as a gap.
+                column = column.astype("category").array.set_categories(self.categories_[i]).codes
+            matrix[:, i] = column
+        return matrix
+
+    def _mean(self, X: Any) -> Any:
+        matrix = self._coded(X)
+        each = [booster.predict(matrix, num_threads=self.n_jobs) for booster in self.boosters_]
+        return np.mean(each, axis=0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+
+class BoostedClassifier(ClassifierMixin, _Boosted):
+    """LightGBM on the log loss. Categorical columns of a DataFrame are read as categories."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.classes_, y = np.unique(y, return_inverse=True)
+        count = len(self.classes_)
+        many = {"objective": "multiclass", "num_class": count}
+        return self._boost(X, y, sample_weight, many if count > 2 else {"objective": "binary"})
+
+    def predict_proba(self, X: Any) -> Any:
+        shares = self._mean(X)
+        return shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
+
+    def predict(self, X: Any) -> Any:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class BoostedRegressor(RegressorMixin, _Boosted):
+    """LightGBM on the squared error. Categorical columns of a DataFrame are read as categories."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        # LightGBM keeps targets in 32 bits, which would round large or tiny ones together.
+        y = np.asarray(y, dtype=float)
+        self.mean_, self.scale_ = float(y.mean()), float(y.std()) or 1.0
+        return self._boost(X, (y - self.mean_) / self.scale_, sample_weight, {"objective": "l2"})
+
+    def predict(self, X: Any) -> Any:
+        return self._mean(X) * self.scale_ + self.mean_

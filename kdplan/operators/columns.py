@@ -1,0 +1,67 @@
+"""Operators that read a table, split it by kind of column, join it, and weight its rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from kdplan.operators.base import Context, Operator
+from kdplan.operators.fitting import dense
+from kdplan.operators.table import Table
+
+
+def read_table(source: Any) -> Any:
+    """Hand on the table: a run reads its files first, because folds are made of their rows."""
+    return source
+
+
+class SelectColumns(Operator):
+    """Keeps the columns of one kind."""
+
+    def __init__(self, kinds: str) -> None:
+        self.kinds = kinds
+
+    def fit(self, *inputs: Any, context: Context) -> Table:
+        self.names_ = inputs[0].names(self.kinds)
+        return self.apply(*inputs)
+
+    def apply(self, *inputs: Any) -> Table:
+        (table,) = inputs
+        if not table.is_sparse:
+            return replace(table, features=table.features[self.names_])
+        if self.kinds == "numbers":
+            return table
+        return table.with_features(np.empty((len(table), 0)))
+
+
+class JoinColumns(Operator):
+    """Sets the columns of several tables side by side. The result is sparse if a part is."""
+
+    def fit(self, *inputs: Any, context: Context) -> Table:
+        self.sparse_ = any(table.is_sparse for table in inputs) and not any(
+            table.names("categories", "dates", "text") for table in inputs
+        )
+        return self.apply(*inputs)
+
+    def apply(self, *inputs: Any) -> Table:
+        tables = [table for table in inputs if table.width]
+        if len(tables) <= 1:
+            return next(iter(tables), inputs[0])
+        if self.sparse_:
+            blocks = [sparse.csr_array(table.features) for table in tables]
+            return inputs[0].with_features(sparse.hstack(blocks, format="csr"))
+        frames = [table.with_features(dense(table.features)).features for table in tables]
+        joined = pd.concat(frames, axis=1)
+        if not joined.columns.is_unique:
+            joined.columns = [f"{name}#{i}" for i, name in enumerate(joined.columns)]
+        return inputs[0].with_features(joined)
+
+
+def class_weighting(table: Table) -> Table:
+    """Weight the examples so that each class has the same total weight."""
+    if table.classes is None:
+        return table
+    counts = np.bincount(table.y)
+    return replace(table, weights=len(table) / (np.count_nonzero(counts) * counts[table.y]))
