@@ -20,26 +20,80 @@ from kdplan.errors import (
 )
 
 if TYPE_CHECKING:
-    from kdplan.workflow.dag import Workflow
+    from kdplan.api import instantiate, run
+    from kdplan.authoring import algorithm
+    from kdplan.checking import check_ontology
+    from kdplan.data.baskets import Baskets
+    from kdplan.data.dataset import Dataset
+    from kdplan.data.reading import read
+    from kdplan.estimators import WorkflowClassifier, WorkflowRegressor
+    from kdplan.execution.record import read_workflow
+    from kdplan.execution.result import Result
+    from kdplan.execution.storage import load_result
+    from kdplan.ontology.load import load_ontology
+    from kdplan.ontology.ontology import Ontology
+    from kdplan.planning.ape import read_ape
+    from kdplan.planning.task import Task, WorkflowList, plan
+    from kdplan.workflow.dag import Source, Step, Workflow
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Baskets": "data.baskets",
+    "Dataset": "data.dataset",
+    "Ontology": "ontology.ontology",
+    "Result": "execution.result",
+    "Source": "workflow.dag",
+    "Step": "workflow.dag",
+    "Task": "planning.task",
     "Workflow": "workflow.dag",
+    "WorkflowClassifier": "estimators",
+    "WorkflowList": "planning.task",
+    "WorkflowRegressor": "estimators",
+    "algorithm": "authoring",
+    "check_ontology": "checking",
+    "instantiate": "api",
+    "load_ontology": "ontology.load",
+    "load_result": "execution.storage",
+    "plan": "planning.task",
+    "read": "data.reading",
+    "read_ape": "planning.ape",
+    "read_workflow": "execution.record",
+    "run": "api",
 }
 
 __all__ = [
+    "Baskets",
     "BindingError",
     "DataError",
+    "Dataset",
     "InvalidWorkflowError",
     "KdplanError",
     "LimitError",
     "NoWorkflowError",
+    "Ontology",
     "OntologyError",
+    "Result",
     "RunError",
+    "Source",
+    "Step",
     "StorageError",
+    "Task",
     "TaskError",
     "Workflow",
+    "WorkflowClassifier",
+    "WorkflowList",
+    "WorkflowRegressor",
+    "algorithm",
+    "check_ontology",
+    "instantiate",
+    "load_ontology",
+    "load_result",
+    "plan",
+    "read",
+    "read_ape",
+    "read_workflow",
+    "run",
 ]
 
 

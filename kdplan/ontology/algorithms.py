@@ -135,7 +135,7 @@ class AlgorithmReader:
         return port
 
     def algorithms(self) -> tuple[Algorithm, ...]:
-        """Return the leaves under kd:NamedAlgorithm, and any class with an operator of its own."""
+        """Return the leaves under kd:NamedAlgorithm."""
         named = reachable([KD + "NamedAlgorithm"], self._children)[1:]
         lineages = {iri: reachable([iri], self._parents) for iri in sorted(named)}
         found = []
@@ -143,8 +143,7 @@ class AlgorithmReader:
             # Classes on a cycle are equivalent, so they do not stop each other being leaves.
             is_leaf = all(child in lineage for child in self._children.get(iri, ()))
             twins = [other for other in lineage if iri in lineages.get(other, ())]
-            has_operator = KD + "operator" in self._stated[iri].traits
-            if (is_leaf and iri == min(twins) and iri != KD + "Transformation") or has_operator:
+            if is_leaf and iri == min(twins):
                 found.append(self._algorithm(iri, [c for c in lineage if c in self.classes]))
         return tuple(sorted(found, key=lambda algorithm: (algorithm.name, algorithm.iri)))
 

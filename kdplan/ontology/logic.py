@@ -93,7 +93,7 @@ class Logic:
         self._cases: dict[Expression, tuple[int, ...]] = {}
         self._definitions: dict[Expression, Expression] = {}
         self._supers: dict[Expression, list[Expression]] = {}
-        self._conditional = 0  # Asserted classes that hold only while some facets do.
+        self.conditional = 0  # Asserted classes that hold only while some facets do.
         self.rules: list[Rule] = []
         for sub, sup, defines in catalogue.axioms:
             self._add_rules(sub, sup)
@@ -108,7 +108,7 @@ class Logic:
                 self._watchers.setdefault(bit, []).append(rule)
         self._watched = union(self._watchers)
         self._universal = [rule for rule in self.rules if not rule.body]
-        self._restrictions = union(self._bit(e) for e in self._classified if self._is_opaque(e))
+        self._restrictions = union(self._bit(e) for e in catalogue.classified if self._is_opaque(e))
 
     # From expressions to bits
 
@@ -227,9 +227,15 @@ class Logic:
         # A class that facets define is asserted as its definition, so it lapses when they change.
         if atom in self._definitions:
             return self.cases(self._definitions[atom], (*within, atom))
-        self._conditional |= bit
+        self.conditional |= bit
         supers = self.cases(all_of(self._supers.get(atom, ())), (*within, atom))
         return tuple(bit | case for case in supers)
+
+    def definition(self, kind: Expression) -> Expression | None:
+        """Return the expression that defines a named class in terms of facets, if one does."""
+        if kind in self._definitions and self.depends_on_facets(self._bit(kind)):
+            return self._definitions[kind]
+        return None
 
     def depends_on_facets(self, bit: int) -> int:
         """Return the facet values that an atom's models hold."""
@@ -287,14 +293,14 @@ class Logic:
 
     def transform(self, state: State, lost: int, gained: tuple[int, ...]) -> State | None:
         """Return a state without the facet values in `lost`, and with one of the `gained` cases."""
-        if len(state.cases) == len(gained) == 1 and not state.cases[0] & self._conditional:
+        if len(state.cases) == len(gained) == 1 and not state.cases[0] & self.conditional:
             return self.state((state.cases[0] & ~lost | gained[0],))
         cases = [self._lapse(old & ~lost | new) for old in state.cases for new in gained]
         return self.state(_minimal([case for case in cases if self.models(case)]))
 
     def _lapse(self, case: int) -> int:
         """Drop the classes whose facet values no longer hold."""
-        for bit in bits(case & self._conditional):
+        for bit in bits(case & self.conditional):
             if all(model & self.all_facets & ~case for model in self.models(bit)):
                 case ^= bit
         return case

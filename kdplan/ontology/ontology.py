@@ -51,14 +51,17 @@ class Ontology:
     def _algorithms(self) -> dict[str, Algorithm]:
         return {algorithm.iri: algorithm for algorithm in self.catalogue.algorithms}
 
+    def named(self, name: str, *sorts: str) -> list[Term]:
+        """Return the terms that a name may mean: of these sorts, if any are given."""
+        key = KD + name[3:] if name.startswith("kd:") else name.strip("<>").removeprefix(":")
+        return [term for term in self._terms.get(key, ()) if term.sort in sorts or not sorts]
+
     def term(self, name: str, *sorts: str, prefer: str = "") -> Term:
         """Return the one term of these sorts with a local name, a `kd:` name or an IRI.
 
         Between several, one whose IRI starts with `prefer` wins; otherwise that is an error.
         """
-        key = KD + name[3:] if name.startswith("kd:") else name.strip("<>").removeprefix(":")
-        named = self._terms.get(key, [])
-        found = [term for term in named if term.sort in sorts]
+        named, found = self.named(name), self.named(name, *sorts)
         if len(found) > 1 and prefer:
             found = [term for term in found if term.iri.startswith(prefer)] or found
         if len({term.iri for term in found}) == 1:

@@ -8,9 +8,15 @@ of a concrete one also name an operator and its parameters.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, permutations, product
-from typing import NamedTuple
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple
 
+from kdplan.errors import InvalidWorkflowError
 from kdplan.knowledge import Algorithm, Description, Value
+
+if TYPE_CHECKING:
+    import networkx
+    import rdflib
 
 GIVEN = -1
 
@@ -22,6 +28,27 @@ class Source(NamedTuple):
     port: int = 0
 
 
+class Reason:
+    """Why a step is there: worked out only when asked for, and no part of the step's identity."""
+
+    __slots__ = ("_text",)
+
+    def __init__(self, text: str | Callable[[], str]) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text if isinstance(self._text, str) else self._text()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Reason, (str(self),)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reason)
+
+    def __hash__(self) -> int:
+        return 0
+
+
 class Step(NamedTuple):
     """One use of an algorithm, with an object at each input port."""
 
@@ -30,6 +57,12 @@ class Step(NamedTuple):
     outputs: tuple[Description, ...]
     operator: str = ""  # Empty until the workflow is instantiated.
     parameters: tuple[tuple[str, Value | None], ...] = ()  # By keyword, sorted.
+    reason: Reason = Reason("The workflow was given with this step.")
+
+    @property
+    def why(self) -> str:
+        """What the step is there for."""
+        return str(self.reason)
 
     @property
     def algorithm(self) -> str:
@@ -65,6 +98,61 @@ class Workflow:
         used = {*self.goals, *(source for step in self.steps for source in step.inputs)}
         return tuple(i for i in range(len(self.inputs)) if Source(GIVEN, i) not in used)
 
+    @property
+    def graph(self) -> "networkx.MultiDiGraph":
+        """The steps and the objects between them, as a new networkx graph."""
+        from kdplan.workflow.graph import to_networkx
+
+        return to_networkx(self)
+
+    def draw(self, path: "str | PathLike[str]") -> None:
+        """Write a drawing; the suffix chooses SVG, PNG or DOT."""
+        from kdplan.workflow.drawing import draw
+
+        draw(self, path)
+
+    def to_rdf(self) -> "rdflib.Graph":
+        """Return the workflow as RDF, which `kdplan.read_workflow` reads back."""
+        from kdplan.workflow.rdf import to_rdf
+
+        return to_rdf(self)
+
+    def _repr_svg_(self) -> str:
+        from kdplan.workflow.drawing import to_svg
+
+        return to_svg(self)
+
+    def __repr__(self) -> str:
+        from kdplan.workflow.text import to_text
+
+        return to_text(self)
+
+
+def runnable_order(wiring: Sequence[Sequence[Source]], roots: Sequence[int]) -> list[int] | None:
+    """Return the steps that lead to the roots, each after its inputs; None if there is a cycle."""
+    done: dict[int, None] = {GIVEN: None}
+    for root in roots:
+        path = [] if root in done else [root]
+        while path:
+            for step, _ in wiring[path[-1]]:
+                if step not in done:
+                    path.append(step)
+                    break
+            else:
+                done[path.pop()] = None
+            if len(path) > len(wiring):
+                return None
+    return list(done)[1:]
+
+
+def renumbered(
+    wiring: Sequence[Sequence[Source]], order: Sequence[int]
+) -> list[tuple[Source, ...]]:
+    """Return the same sources, with each step known by its place in `order`."""
+    place = {step: i for i, step in enumerate(order)}
+    place[GIVEN] = GIVEN
+    return [tuple([Source(place[step], port) for step, port in sources]) for sources in wiring]
+
 
 def canonical_order(
     wiring: Sequence[Sequence[Source]], goals: Sequence[Source], label: Callable[[int], str]
@@ -76,22 +164,13 @@ def canonical_order(
     """
 
     def walk(roots: Sequence[int]) -> list[int]:
-        done: dict[int, None] = {GIVEN: None}
-        stack = list(reversed(roots))
-        while stack:
-            step = stack[-1]
-            if step not in done:
-                waiting = [source.step for source in wiring[step] if source.step not in done]
-                if waiting:
-                    stack.append(waiting[0])
-                    continue
-                done[step] = None
-            stack.pop()
-        return list(done)[1:]
+        order = runnable_order(wiring, roots)
+        if order is None:
+            raise InvalidWorkflowError("The steps form a cycle. A workflow must be acyclic.")
+        return order
 
-    def shape(order: list[int]) -> list[tuple[str, list[tuple[int, int]]]]:
-        place = {GIVEN: GIVEN} | {step: i for i, step in enumerate(order)}
-        return [(label(s), [(place[step], port) for step, port in wiring[s]]) for s in order]
+    def shape(order: list[int]) -> tuple[list[str], list[tuple[Source, ...]]]:
+        return list(map(label, order)), renumbered([wiring[i] for i in order], order)
 
     roots = [goal.step for goal in goals]
     order = walk(roots)
@@ -100,22 +179,20 @@ def canonical_order(
     read = {source.step for sources in wiring for source in sources}
     ends = sorted(set(range(len(wiring))) - read - set(roots), key=label)
     ties = product(*(permutations(group) for _, group in groupby(ends, key=label)))
-    return min((walk([*roots, *chain(*choice)]) for choice in ties), key=shape)
+    orders = [walk([*roots, *chain(*choice)]) for choice in ties]
+    return min(orders, key=shape) if len(orders) > 1 else orders[0]
 
 
 def assemble(
-    inputs: Sequence[Description], steps: Sequence[Step], goals: Sequence[Source], cost: int
+    inputs: Sequence[Description],
+    steps: Sequence[Step],
+    goals: Sequence[Source],
+    cost: int,
 ) -> Workflow:
     """Make a workflow from acyclic steps in any order."""
-    order = canonical_order(
-        [step.inputs for step in steps], goals, lambda i: f"{steps[i].iri} {steps[i].parameters}"
-    )
-    if order == list(range(len(steps))):
-        return Workflow(tuple(inputs), tuple(steps), tuple(goals), cost)
-    place = {GIVEN: GIVEN} | {step: i for i, step in enumerate(order)}
-
-    def moved(sources: Sequence[Source]) -> tuple[Source, ...]:
-        return tuple(Source(place[step], port) for step, port in sources)
-
-    ordered = tuple(steps[i]._replace(inputs=moved(steps[i].inputs)) for i in order)
-    return Workflow(tuple(inputs), ordered, moved(goals), cost)
+    wiring = [step.inputs for step in steps]
+    order = canonical_order(wiring, goals, lambda i: f"{steps[i].iri} {steps[i].parameters}")
+    if order != list(range(len(steps))):
+        *wiring, goals = renumbered([*(wiring[i] for i in order), goals], order)
+        steps = [steps[i]._replace(inputs=new) for i, new in zip(order, wiring, strict=True)]
+    return Workflow(tuple(inputs), tuple(steps), tuple(goals), cost)

@@ -1,0 +1,120 @@
+"""An ontology's algorithms, compiled once for all its tasks."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeAlias
+from weakref import WeakKeyDictionary
+
+from kdplan.expressions import Expression
+from kdplan.knowledge import Algorithm
+from kdplan.ontology.logic import Clauses, Logic, State, bits, union
+from kdplan.ontology.ontology import Ontology
+
+# What an object may be. There is one state, unless the catalogue leaves choices open.
+Options: TypeAlias = tuple[State, ...]
+# A step belongs to a family when its algorithm falls under any of these classes.
+Family: TypeAlias = frozenset[str]
+
+
+class Action:
+    """An algorithm, with its ports as bits."""
+
+    def __init__(self, spec: Algorithm, domain: "Domain") -> None:
+        self.spec = spec
+        self._domain = domain
+        self.ports = tuple([domain.port(port.type) for port in spec.inputs])
+        self.groups = tuple([port.group for port in spec.inputs])
+        self.transforms = bool(spec.inputs) and spec.inputs[0].carried
+        self.benefits: Family = frozenset(map(str, spec.values("benefits")))
+        self.stage = int(spec.value("stage") or 0)
+        self._made: dict[tuple[State | None, int], tuple[Options, ...]] = {}
+
+    def is_in(self, family: Family) -> bool:
+        return not family.isdisjoint(self.spec.families)
+
+    @cached_property
+    def effects(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
+        """For each output, the facet values that it does not inherit and the cases that it gains."""
+        logic = self._domain.logic
+        gains = [logic.cases(port.type) for port in self.spec.outputs]
+        if not self.transforms:
+            return tuple((-1, gained) for gained in gains)
+        preserved = self.spec.values("preserves")
+        kept = [logic.facet_masks[i] for i, f in logic.facets.items() if f.stable or i in preserved]
+        return tuple(
+            (logic.all_facets & ~union(m for m in kept if not m & union(gained)), gained)
+            if port.carried
+            else (-1, gained)
+            for port, gained in zip(self.spec.outputs, gains, strict=True)
+        )
+
+    def makes(self, primary: State | None, ignored: int = 0) -> tuple[Options, ...]:
+        """Return what each output may be, leaving out the `ignored` facet values.
+
+        An output with no options means that the algorithm cannot be applied.
+        """
+        if (known := self._made.get((primary, ignored))) is not None:
+            return known
+        made = []
+        for lost, gained in self.effects:
+            if ignored:
+                gained = tuple(dict.fromkeys([case & ~ignored for case in gained]))
+            if lost == -1 or primary is None:
+                made.append(self._domain.options(gained))
+            else:
+                state = self._domain.logic.transform(primary, lost, gained)
+                made.append((state,) if state else ())
+        return self._made.setdefault((primary, ignored), tuple(made))
+
+
+class Domain:
+    """The actions of one ontology, and which of their ports accept which states."""
+
+    _compiled: "WeakKeyDictionary[Ontology, Domain]" = WeakKeyDictionary()
+
+    @classmethod
+    def of(cls, ontology: Ontology) -> "Domain":
+        if ontology not in cls._compiled:
+            cls._compiled[ontology] = cls(ontology)
+        return cls._compiled[ontology]
+
+    def __init__(self, ontology: Ontology) -> None:
+        self.logic: Logic = ontology.logic
+        self.open_choices = ontology.catalogue.open_choices
+        self._ports: dict[Expression, int] = {}
+        self.requirements: list[Clauses] = []  # By port number; ports of one class share a number.
+        specs = [spec for spec in ontology.catalogue.algorithms if spec.inputs or spec.outputs]
+        self.actions = [Action(spec, self) for spec in specs]
+        self.by_iri = {action.spec.iri: action for action in self.actions}
+        self._watchers = self._index_ports()
+        self._watched = union(self._watchers)
+        self._accepting: dict[State, frozenset[int]] = {}
+
+    def port(self, kind: Expression) -> int:
+        if kind not in self._ports:
+            self._ports[kind] = len(self.requirements)
+            self.requirements.append(self.logic.clauses(kind))
+        return self._ports[kind]
+
+    def _index_ports(self) -> dict[int, list[int]]:
+        """File each port under the bits of its narrowest clause; 0 holds those that take anything."""
+        watchers: dict[int, list[int]] = {0: []}
+        for port, clauses in enumerate(self.requirements):
+            for bit in bits(min(clauses, key=int.bit_count)) if clauses else (0,):
+                watchers.setdefault(bit, []).append(port)
+        return watchers
+
+    def accepting(self, state: State) -> frozenset[int]:
+        """Return the ports that accept a state."""
+        if state not in self._accepting:
+            near = [0, *bits(state.models[0] & self._watched)]
+            ports = [port for bit in near for port in self._watchers[bit]]
+            self._accepting[state] = frozenset(
+                [p for p in ports if state.meets(self.requirements[p])]
+            )
+        return self._accepting[state]
+
+    def options(self, cases: tuple[int, ...]) -> Options:
+        """Return what an object with these cases may be."""
+        groups: Iterable[tuple[int, ...]] = zip(cases) if self.open_choices else (cases,)
+        return tuple([state for state in map(self.logic.state, groups) if state])

@@ -1,0 +1,238 @@
+"""The planning graph: every state that the inputs can lead to, and the moves between them.
+
+One forward pass builds it, as FF builds its relaxed graph; here it is exact, since no step deletes
+anything. States are numbered by their level, the least cost of the dearest path that making them
+takes, and a set of states is an integer with a bit for each.
+"""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from itertools import count
+
+from kdplan.errors import LimitError
+from kdplan.ontology.logic import Clauses, State, union
+from kdplan.planning.domain import Action, Family, Options
+from kdplan.planning.problem import Problem
+from kdplan.planning.relevance import ignorable_facets
+
+# A move weighs its cost times this, plus one. So fewer steps win a tie, and no cycle is free.
+UNIT = 1 << 20
+# The graph may hold one state for this many of the partial workflows that the limit allows.
+_STATE_PRICE = 10
+
+
+def members(mask: int) -> Iterator[int]:
+    """Yield the position of each set bit, highest first."""
+    while mask:
+        top = mask.bit_length() - 1
+        yield top
+        mask ^= 1 << top
+
+
+def first(mask: int) -> int:
+    """Return the position of the lowest set bit."""
+    return (mask & -mask).bit_length() - 1
+
+
+class Move:
+    """An action that can be applied in this task."""
+
+    __slots__ = (
+        "action",
+        "bit",
+        "images",
+        "index",
+        "outputs",
+        "ports",
+        "reach",
+        "reads",
+        "ready",
+        "weight",
+    )
+
+    def __init__(self, action: Action, index: int, weight: int, ready: int) -> None:
+        self.action, self.index, self.bit = action, index, 1 << index
+        self.weight = weight
+        self.ready = ready  # The level at which all its ports can be filled.
+        self.ports: tuple[int, ...] = ()  # The states that each port accepts.
+        self.outputs: tuple[int, ...] = ()  # The states that each output may have.
+        self.reads = self.reach = 0  # The unions of those.
+        # For a transformation: by the state of its primary input, the state of each output.
+        self.images: dict[int, tuple[int, ...]] = {}
+
+
+class Graph:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        domain, demands = problem.domain, problem.demands
+        banned: Family = frozenset().union(*demands.banned)
+        actions = [a for a in domain.actions if not a.is_in(banned)] if banned else domain.actions
+        self.ignored = ignorable_facets(problem, actions)
+        self.states: list[State] = []
+        self.levels: list[int] = []
+        self.index: dict[State, int] = {}
+        self.moves: list[Move] = []
+        self.accepted: dict[int, int] = {}  # The states that each port number accepts, if any.
+        self._unread = [domain.logic.clauses(kind) for kind in demands.unread]
+        self._grow(actions)
+        self.given = tuple(self.mask(self.project(options)) for options in problem.given)
+        self.goals = tuple(map(self.readable, problem.wanted))
+        self._makers: list[list[Move]] = [[] for _ in self.states]
+        for move in self.moves:
+            for state in members(move.reach):
+                self._makers[state].append(move)
+        self._producers: dict[int, list[tuple[Move, int]]] = {}
+        self._inverses: dict[tuple[Move, int], dict[int, int]] = {}
+        self._preimages: dict[tuple[Move, int, int], int] = {}
+
+    def project(self, options: Options) -> Options:
+        """Return states without the facets that cannot matter."""
+        if not self.ignored:
+            return options
+        cases = dict.fromkeys(case & ~self.ignored for state in options for case in state.cases)
+        return self.problem.domain.options(tuple(cases))
+
+    def mask(self, options: Options) -> int:
+        return union([1 << self.index[state] for state in options])
+
+    def readable(self, clauses: Clauses) -> int:
+        """Return the states that meet a requirement and that the constraints let a step read."""
+        fitting = (i for i, state in enumerate(self.states) if state.meets(clauses))
+        return union(1 << i for i in fitting if not any(map(self.states[i].meets, self._unread)))
+
+    def family(self, family: Family) -> int:
+        """Return a family's moves as a mask."""
+        return union(move.bit for move in self.moves if move.action.is_in(family))
+
+    def _grow(self, actions: list[Action]) -> None:
+        """Reach the states in order of level, as Dijkstra's algorithm does."""
+        problem, accepting = self.problem, self.problem.domain.accepting
+        readers: dict[int, list[Action]] = {}
+        unfilled: dict[Action, int] = {}
+        for action in actions:
+            unfilled[action] = len(ports := set(action.ports))
+            for port in ports:
+                readers.setdefault(port, []).append(action)
+        accepted = self.accepted
+        transformers: dict[int, list[Move]] = {}
+        made: list[tuple[Move, int, tuple[Options, ...]]] = []
+        queue: list[tuple[int, int, State]] = []
+        best: dict[State, int] = {}
+        ticket = count()
+
+        def offer(outputs: tuple[Options, ...], level: int) -> None:
+            for options in outputs:
+                for state in options:
+                    if level < best.get(state, level + 1):
+                        best[state] = level
+                        heappush(queue, (level, next(ticket), state))
+
+        def apply(move: Move, primary: int, level: int) -> None:
+            state = self.states[primary] if primary >= 0 else None
+            outputs = move.action.makes(state, self.ignored)
+            if all(outputs):
+                made.append((move, primary, outputs))
+                offer(outputs, level + move.weight)
+
+        def start(action: Action, level: int) -> None:
+            move = Move(action, len(self.moves), problem.cost(action) * UNIT + 1, level)
+            self.moves.append(move)
+            if action.transforms:
+                transformers.setdefault(action.ports[0], []).append(move)
+            for primary in members(accepted[action.ports[0]]) if action.transforms else (-1,):
+                apply(move, primary, level)
+
+        offer(tuple(map(self.project, problem.given)), 0)
+        for action in actions:
+            if not action.ports:
+                start(action, 0)
+        while queue:
+            level, _, state = heappop(queue)
+            if state in self.index:
+                continue
+            number = self._add(state, level)
+            if any(map(state.meets, self._unread)):
+                continue
+            opened = []
+            for port in sorted(accepting(state)):
+                if port not in accepted:
+                    opened += readers.get(port, ())
+                accepted[port] = accepted.get(port, 0) | 1 << number
+                for move in transformers.get(port, ()):
+                    apply(move, number, level)
+            for action in opened:
+                unfilled[action] -= 1
+                if not unfilled[action]:
+                    start(action, level)
+        self._wire(made)
+
+    def _add(self, state: State, level: int) -> int:
+        if len(self.states) * _STATE_PRICE > self.problem.limit:
+            raise LimitError(
+                f"Limit reached: the inputs lead to over {len(self.states) - 1:,} kinds of knowledge, "
+                f"so it is not known whether a workflow exists. Raise limit={self.problem.limit}, or "
+                "avoid some transformations."
+            )
+        self.index[state] = len(self.states)
+        self.states.append(state)
+        self.levels.append(level)
+        return self.index[state]
+
+    def _wire(self, made: list[tuple[Move, int, tuple[Options, ...]]]) -> None:
+        index, accepted = self.index, self.accepted
+        for move, primary, outputs in made:
+            if primary >= 0:
+                move.images[primary] = tuple([index[options[0]] for options in outputs])
+            else:
+                move.outputs = tuple(map(self.mask, outputs))
+        for move in self.moves:
+            move.ports = tuple([accepted[port] for port in move.action.ports])
+            if move.images:
+                columns = zip(*set(move.images.values()), strict=True)
+                move.outputs = tuple(union(1 << state for state in column) for column in columns)
+            move.reads, move.reach = union(move.ports), union(move.outputs)
+
+    def level(self, mask: int) -> int:
+        """Return the least level of some states."""
+        return self.levels[first(mask)]
+
+    def leads_to(self, start: int, end: int) -> bool:
+        """Say whether steps might turn one of some states into one of some others."""
+        seen = 0
+        while start & ~seen and not start & end:
+            seen = start
+            start |= union(move.reach for move in self.moves if move.reads & seen)
+        return bool(start & end)
+
+    def makers(self, state: int) -> list[Move]:
+        return self._makers[state]
+
+    def producers(self, mask: int) -> list[tuple[Move, int]]:
+        """Return each move and output that can make one of some states, in a fixed order."""
+        if mask not in self._producers:
+            moves = self.moves
+            if mask.bit_count() * 4 < len(moves):
+                near = {move.index for state in members(mask) for move in self._makers[state]}
+                moves = [moves[i] for i in sorted(near)]
+            self._producers[mask] = [
+                (move, port)
+                for move in moves
+                for port, out in enumerate(move.outputs)
+                if out & mask
+            ]
+        return self._producers[mask]
+
+    def inverse(self, move: Move, port: int) -> dict[int, int]:
+        """Return, for each state at a transformation's output, the primary inputs that give it."""
+        if (move, port) not in self._inverses:
+            inverse = self._inverses[move, port] = {}
+            for primary, outputs in move.images.items():
+                inverse[outputs[port]] = inverse.get(outputs[port], 0) | 1 << primary
+        return self._inverses[move, port]
+
+    def preimage(self, move: Move, port: int, mask: int) -> int:
+        """Return the primary inputs from which a transformation makes one of some states."""
+        key = move, port, mask & move.outputs[port]
+        if key not in self._preimages:
+            self._preimages[key] = union(map(self.inverse(move, port).__getitem__, members(key[2])))
+        return self._preimages[key]

@@ -1,0 +1,75 @@
+"""A task with its names resolved: what the planners and the validator share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kdplan.expressions import Expression
+from kdplan.ontology.logic import Clauses
+from kdplan.ontology.ontology import Ontology
+from kdplan.planning.constraints import Constraint, Demands
+from kdplan.planning.domain import Action, Domain, Options
+
+DEFAULT_LIMIT = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    ontology: Ontology
+    inputs: tuple[Expression, ...]
+    goals: tuple[Expression, ...]
+    constraints: tuple[Constraint, ...] = ()
+    costs: Mapping[str, int] = field(default_factory=dict)  # By algorithm or family.
+    edge_costs: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    allow_redundant: bool = False
+    limit: int = DEFAULT_LIMIT
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain.of(self.ontology)
+
+    @cached_property
+    def given(self) -> tuple[Options, ...]:
+        return tuple(self.domain.options(self.ontology.state(kind).cases) for kind in self.inputs)
+
+    @cached_property
+    def wanted(self) -> tuple[Clauses, ...]:
+        return tuple(map(self.domain.logic.clauses, self.goals))
+
+    @cached_property
+    def demands(self) -> Demands:
+        demands = Demands()
+        for constraint in self.constraints:
+            constraint.demand(demands)
+        return demands
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        """How many algorithms each family holds: of two families, the smaller sets the cost."""
+        sizes: dict[str, int] = {}
+        for action in self.domain.actions:
+            for family in action.spec.families:
+                sizes[family] = sizes.get(family, -1) + 1 + (family != action.spec.iri)
+        return sizes
+
+    @cached_property
+    def _known_costs(self) -> dict[Action | tuple[Action, Action], int]:
+        return {}
+
+    def cost(self, action: Action) -> int:
+        """Return what one step costs: the caller's figure, else the ontology's, else 1."""
+        if action not in self._known_costs:
+            named = [f for f in action.spec.families if f in self.costs] if self.costs else []
+            stated = self.costs[min(named, key=self._sizes.__getitem__)] if named else None
+            stated = action.spec.value("cost") if stated is None else stated  # type: ignore[assignment]
+            self._known_costs[action] = 1 if stated is None else stated
+        return self._known_costs[action]
+
+    def edge_cost(self, producer: Action, consumer: Action) -> int:
+        """Return what it costs for one step to feed another; the narrowest pair of families wins."""
+        if (producer, consumer) not in self._known_costs:
+            pairs = [(a, b) for a in producer.spec.families for b in consumer.spec.families]
+            named = [pair for pair in pairs if pair in self.edge_costs]
+            named.sort(key=lambda pair: self._sizes[pair[0]] + self._sizes[pair[1]])
+            self._known_costs[producer, consumer] = self.edge_costs[named[0]] if named else 0
+        return self._known_costs[producer, consumer]
