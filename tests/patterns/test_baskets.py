@@ -230,3 +230,14 @@ def test_each_limit_says_what_to_change(monkeypatch, module, limit, value, messa
 def test_bad_parameters_are_named(options, message):
     with pytest.raises(BindingError, match=message):
         association_rules(baskets_of(np.eye(3)), **options)
+
+
+def test_of_many_two_valued_columns_the_rare_values_give_the_rule():
+    words = np.random.default_rng(0).random((1000, 900)) < 0.005
+    words[:100, 0] = words[20:120, 1] = True
+    context = Context()
+
+    rules = association_rules(baskets_of(np.hstack([words, ~words])), context=context)
+
+    assert [{*r.antecedent, *r.consequent} for r in rules.itertuples()] == [{"i000", "i001"}]
+    assert "of the 1,800 items" in context.notes[0]

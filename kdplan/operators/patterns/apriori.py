@@ -19,6 +19,7 @@ from kdplan.operators.patterns.lattice import Level
 
 MAX_ITEMSETS = 2_000_000
 _MAX_WORK = 10**11  # Words to intersect for one level: some minutes.
+_PROBED_ITEMS = 500
 _JOIN_WORK = 16  # What generating a candidate costs, in words.
 
 
@@ -28,7 +29,7 @@ class Itemsets:
 
     levels: tuple[Level, ...]
     counts: tuple[NDArray[np.int64], ...]
-    min_counts: tuple[int, ...]  # Each length is complete down to this count.
+    min_counts: tuple[int, ...]  # Each length that was tried is complete down to this count.
 
     @property
     def rows(self) -> int:
@@ -60,9 +61,9 @@ def apriori(
     [[0, 1]]
     """
     max_items = max_items or len(items)
-    if max_candidates is None:
-        _refuse_long_itemset(items, min_count, max_items)
     sizes = bitsets.count(items)
+    if max_candidates is None:
+        _refuse_long_itemset(items[np.argsort(sizes)[-_PROBED_ITEMS:]], min_count, max_items)
     frequent = np.flatnonzero(sizes >= min_count)
     nothing = np.empty((1, 0), np.intp)
     levels = [Level(nothing, nothing), lattice.singles(frequent)]
@@ -75,6 +76,7 @@ def apriori(
             min_count += 1 + min_count // 8
             kept = counts[-1] >= min_count
             base, level = np.flatnonzero(kept), levels[-1].take(kept)
+        min_counts.append(min_count)
         if not lattice.join_size(level):
             break
         room = MAX_ITEMSETS - sum(map(len, levels[1:]))
@@ -84,7 +86,6 @@ def apriori(
         whole = level is levels[-1]
         levels.append(longer if whole else Level(longer.members, base[longer.subsets]))
         counts.append(sizes)
-        min_counts.append(min_count)
     return Itemsets(tuple(levels), tuple(counts), tuple(min_counts))
 
 

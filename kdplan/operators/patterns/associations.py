@@ -20,6 +20,7 @@ from kdplan.operators.patterns.significance import (
 )
 
 MAX_RULES = 2_000_000
+_LEAST_PART = 0.2  # Of a rule's gain in confidence, what each item must account for.
 
 
 class Association(NamedTuple):
@@ -84,7 +85,7 @@ def significant_rules(
 
     Every item of the antecedent must raise the chance of the consequent, given the other items
     (Webb, "Discovering significant patterns", 2007). The consequent is then widened by the
-    items that go with the rule in every one of its rows.
+    items that are in all the rule's rows and in few others, so that a bundle shows whole.
     """
     scored = [
         _productive(itemsets, length, min_confidence, max_items, log(significance))
@@ -95,15 +96,21 @@ def significant_rules(
     table = np.concatenate(scored)
     chosen: list[Association] = []
     taken = np.empty((0, items.shape[1]), np.uint64)
-    order = np.lexsort(-table[:, [5, 1, 0]].T)
+    order = np.lexsort(-table[:, [6, 2, 1, 0]].T)
+    everything = bitsets.pack(np.ones(itemsets.rows, bool))
+    # An item and its complement divide the rows in one way, and give mirror images of a rule.
+    divisions = [min(item.tobytes(), (item ^ everything).tobytes()) for item in items]
+    told: set[frozenset[bytes]] = set()
     for *_, log_p, length, place, position in table[order]:
         members = itemsets.levels[int(length)].members[int(place)].tolist()
         rows = bitsets.cover(items, members)
-        if (correlation(taken, rows, itemsets.rows) > SAME_ROWS).any():
+        topic = frozenset(divisions[member] for member in members)
+        if topic in told or (correlation(taken, rows, itemsets.rows) > SAME_ROWS).any():
             continue
+        told.add(topic)
         taken = np.vstack([taken, rows])
         consequent = members.pop(int(position))
-        implied = _implied(items, itemsets.rows, rows, significance) - set(members)
+        implied = _companions(items, itemsets.rows, rows) - set(members)
         chosen.append(Association(tuple(members), tuple({consequent} | implied), exp(log_p)))
         if len(chosen) == limit:
             break
@@ -115,32 +122,36 @@ def _productive(
 ) -> Floats:
     """Return a row for each significant rule of one length and with one item as consequent.
 
-    The columns are leverage, confidence, log p, length, the itemset and the consequent's position.
+    The columns are leverage, rarity, confidence, log p, length, the itemset's place and the
+    consequent's position.
     """
     counts, level, rows = itemsets.counts, itemsets.levels[length], itemsets.rows
     if not len(level):
-        return np.empty((0, 6))
+        return np.empty((0, 7))
     penalty = log(length) + log_search_space(len(itemsets.levels[1]), length, max_items - 1)
     whole = counts[length][:, None]
     antecedent = counts[length - 1][level.subsets]
     consequent = counts[1][np.searchsorted(itemsets.levels[1].members[:, 0], level.members)]
+    confidence = whole / antecedent
+    needed = _LEAST_PART * (confidence - consequent / rows)
     log_p = np.where(_confident(whole, antecedent, least), -np.inf, np.inf)
     for i, j in combinations(range(length), 2):
         live = np.flatnonzero(np.minimum(log_p[:, i], log_p[:, j]) <= log_risk)
         context = counts[length - 2][itemsets.without(length, live, (i, j))]
         test = log_fisher(whole[live, 0], antecedent[live, i], antecedent[live, j], context)
-        for position in (i, j):
-            log_p[live, position] = np.maximum(log_p[live, position], test + penalty)
+        for side, other in ((i, j), (j, i)):
+            gain = confidence[live, side] - antecedent[live, other] / context
+            chance = np.where(gain >= needed[live, side], test + penalty, np.inf)
+            log_p[live, side] = np.maximum(log_p[live, side], chance)
     place, position = np.nonzero(log_p <= log_risk)
     both, left, right = whole[place, 0], antecedent[place, position], consequent[place, position]
     worst = np.maximum(log_p[place, position], log_fisher(both, left, right, rows) + penalty)
-    columns = [both * rows - left * right, both / left, worst, np.full(len(place), length)]
+    columns = [both * rows - left * right, -both, both / left, worst, np.full(len(place), length)]
     return np.column_stack([*columns, place, position])[worst <= log_risk]
 
 
-def _implied(items: Bits, total: int, rows: Bits, significance: float) -> set[int]:
-    """Return the items in all of these rows, save those so common that this is no surprise."""
-    size = bitsets.count(rows)
-    always = np.flatnonzero(bitsets.count(items & rows) == size)
-    chance = log_fisher(size, size, bitsets.count(items[always]), total)
-    return set(always[chance <= log(significance / len(items))].tolist())
+def _companions(items: Bits, total: int, rows: Bits) -> set[int]:
+    """Return the items that are in all of these rows and in few others."""
+    sizes, size = bitsets.count(items), bitsets.count(rows)
+    always = np.flatnonzero((bitsets.count(items & rows) == size) & (sizes < total))
+    return set(always[correlation(items[always], rows, total) > SAME_ROWS].tolist())

@@ -1,7 +1,7 @@
 """Itemsets and association rules of transactions, as tables in the user's words."""
 
 from fractions import Fraction
-from math import ceil
+from math import ceil, isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from kdplan.operators.base import Context
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.apriori import Itemsets, apriori
 from kdplan.operators.patterns.associations import Association, confident_rules, significant_rules
-from kdplan.operators.patterns.bitsets import Bits
+from kdplan.operators.patterns.bitsets import Bits, Indices
 from kdplan.operators.patterns.columns import Note, ignore
 from kdplan.operators.patterns.listing import itemset_table, list_all, list_some, rule_table
 from kdplan.operators.patterns.settings import check_whole, share
@@ -97,12 +97,11 @@ def _mine(
     basket, item = baskets.matrix.nonzero()
     sizes = np.bincount(item, minlength=len(baskets.items))
     if min_support is None:
-        budget = max(10_000, min(_CANDIDATES, _WORK // words))
-        too_many = np.sort(sizes)[: -ceil((2 * budget) ** 0.5) - 1]
-        min_count = max(_LEAST_COUNT, too_many.max(initial=0) + 1)
+        budget, min_count = max(10_000, min(_CANDIDATES, _WORK // words)), _LEAST_COUNT
+        frequent = _telling_items(sizes, rows, isqrt(2 * budget), note)
     else:
         budget, min_count = None, max(1, ceil(share("min_support", min_support) * rows))
-    frequent = np.flatnonzero(sizes >= min_count)
+        frequent = np.flatnonzero(sizes >= min_count)
     if len(frequent) * words > bitsets.MAX_WORDS:
         raise LimitError(
             f"{len(frequent):,} frequent items in {rows:,} transactions are past the limit of "
@@ -113,15 +112,27 @@ def _mine(
     slots[frequent] = np.arange(len(frequent))
     bits = bitsets.scatter(slots[item], basket, len(frequent), rows)
     longest = max_items or (None if unfiltered else _MAX_ITEMS)
-    itemsets = apriori(bits, rows, int(min_count), max_items=longest, max_candidates=budget)
+    itemsets = apriori(bits, rows, min_count, max_items=longest, max_candidates=budget)
     if min_support is None and itemsets.min_counts[-1] > _LEAST_COUNT:
         floors = enumerate(itemsets.min_counts)
-        told = ", ".join(f"{count:,} for {n} items" for n, count in floors if n > 1)
+        told = ", ".join(f"{count:,} for {n} items" for n, count in floors if count > min_count)
         note(
             f"To keep the search short, itemsets had to be in this many of the {rows:,} "
-            f"transactions: {told or min_count}. Set min_support to choose the threshold."
+            f"transactions: {told}. Set min_support to choose the threshold."
         )
     return _Mined([baskets.items[place] for place in frequent], bits, itemsets)
+
+
+def _telling_items(sizes: Indices, rows: int, most: int, note: Note) -> Indices:
+    """Return the items that divide the transactions most evenly, and so allow most leverage."""
+    rarer_side = np.minimum(sizes, rows - sizes)
+    items = np.flatnonzero(rarer_side >= _LEAST_COUNT)
+    if len(items) > most:
+        note(
+            f"To keep the search short, it used {most:,} of the {len(sizes):,} items, and not "
+            "those in fewest or in nearly all transactions. Set min_support to choose."
+        )
+    return np.sort(items[np.argsort(-rarer_side[items], kind="stable")[:most]])
 
 
 def _select(

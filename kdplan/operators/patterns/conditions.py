@@ -12,7 +12,7 @@ from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.bitsets import Bits
 from kdplan.operators.patterns.columns import Column, Note
 from kdplan.operators.patterns.intervals import distribution, equal_frequency
-from kdplan.operators.patterns.wording import names_text, range_text, value_text
+from kdplan.operators.patterns.wording import category_text, names_text, range_text, value_text
 
 MAX_VALUES = 200  # Of one column's categories, the most common get a condition.
 _MAX_NEGATED = 12  # Among more categories, "all but one" says next to nothing.
@@ -27,6 +27,8 @@ class Condition(NamedTuple):
     value: str | float | None = None
 
     def __str__(self) -> str:
+        if isinstance(self.value, str) and category_text(self.column, self.value) == self.value:
+            return self.value if self.test == "=" else f"not {self.value}"
         value = "" if self.value is None else f" {value_text(self.value)}"
         return f"{self.column} {self.test}{value}"
 
@@ -70,7 +72,7 @@ def conditions_for(
 def finer_bounds(bound: Condition, column: NDArray, intervals: int) -> tuple[list[Condition], Bits]:
     """Return bounds like this one, cut more finely within the interval on either side of it."""
     values, ranks = distribution(column)
-    centre, reach = ranks[max(0, values.searchsorted(bound.value) - 1)], ranks[-1] / intervals
+    centre, reach = bound._replace(test="<").holds(column).sum(), ranks[-1] / intervals
     low, high = values.take(ranks.searchsorted([centre - reach, centre + reach + 1]), mode="clip")
     cuts = equal_frequency(distribution(column[(low <= column) & (column <= high)]), 2 * intervals)
     flags = _COMPARISONS[bound.test](column, np.array(cuts, column.dtype)[:, None])

@@ -2,10 +2,13 @@
 
 Each rule is the conjunction whose classes differ most from those of all the rows still uncovered,
 in log-likelihood, less the cost of naming its conditions. The gain is discounted by the rule's
-size, since rows that a broad and impure rule takes cannot be told apart later.
+size, since rows that a broad and impure rule takes cannot be told apart later. Last, the list
+as a whole is pruned.
 """
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import combinations
 from math import log
 from typing import NamedTuple
 
@@ -17,8 +20,6 @@ from kdplan.operators.patterns.beam import beam_search
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
 
 _BEAM_WIDTH = 10
-_SIZE_DISCOUNT = 0.9
-_CONDITION_COST = 1.1  # As a share of the logarithm of the number of conditions.
 _MIN_ROWS = 2
 
 
@@ -45,26 +46,57 @@ def learn_rules(
     parts = bitsets.regroup(conditions, [np.flatnonzero(labels == c) for c in range(len(left))])
     bits = np.hstack(parts)
     classes = np.eye(len(left)).repeat([part.shape[1] for part in parts], axis=0)
-    cost = _CONDITION_COST * log(max(choices or len(conditions), 2))
-    rules: list[Rule] = []
+    cost = log(max(choices or len(conditions), 2))
+    whole, open_bits = left, bits.copy()
+    rules: list[Conjunction] = []
     while len(rules) < limit and np.count_nonzero(left) > 1:
         score = partial(_score, left=left, cost=cost, rules_left=limit - len(rules))
-        found = beam_search(bits, classes, score, depth=depth, width=_BEAM_WIDTH)
+        found = beam_search(open_bits, classes, score, depth=depth, width=_BEAM_WIDTH)
         if not found or found[0][0] <= 0:
             break
-        rows = bitsets.cover(bits, found[0][1])
-        counts = bitsets.weigh(rows, classes)
-        rules.append(Rule(found[0][1], tuple(map(int, counts))))
-        bits &= ~rows
-        left = left - counts
-    return [*rules, Rule((), tuple(map(int, left)))]
+        rules.append(found[0][1])
+        rows = bitsets.cover(open_bits, rules[-1])
+        open_bits &= ~rows
+        left = left - bitsets.weigh(rows, classes)
+    cover = cache(partial(bitsets.cover, bits))
+
+    def tally(rules: list[Conjunction]) -> Floats:
+        """Count the classes that each rule takes, and those that none does."""
+        covers = np.array([np.zeros(len(classes), np.uint64), *map(cover, rules)])
+        taken = bitsets.weigh(np.bitwise_or.accumulate(covers), classes)
+        return np.diff(taken, axis=0, append=[whole])
+
+    rules = _prune(rules, tally, cost)
+    counts = tally(rules).astype(int).tolist()
+    return [Rule(rule, tuple(row)) for rule, row in zip([*rules, ()], counts, strict=True)]
+
+
+def _prune(
+    rules: list[Conjunction], tally: Callable[[list[Conjunction]], Floats], cost: float
+) -> list[Conjunction]:
+    """Drop rules and conditions, one at a time, while the list is then worth no less."""
+
+    def worth(rules: list[Conjunction]) -> float:
+        counts = tally(rules)
+        return _fit(counts, counts.sum(axis=1)).sum() - cost * sum(map(len, rules))
+
+    while rules:
+        shorter = [rules[:i] + rules[i + 1 :] for i in range(len(rules))]
+        for i, rule in enumerate(rules):
+            parts = combinations(rule, len(rule) - 1)
+            shorter += [[*rules[:i], part, *rules[i + 1 :]] for part in parts if part]
+        if worth(best := max(shorter, key=worth)) < worth(rules):
+            break
+        rules = best
+    return rules
 
 
 def _score(counts: Floats, length: int, *, left: Floats, cost: float, rules_left: int) -> Floats:
     size = counts @ np.ones(len(left))
     gain = _fit(counts, size) + _fit(left - counts, left.sum() - size) - _fit(left, left.sum())
     gain -= cost * length
-    discount = np.maximum(size, 1) ** (_SIZE_DISCOUNT * (1 - 1 / rules_left))
+    # The fewer rules are left, the more each must cover.
+    discount = np.maximum(size, 1) ** (1 - 1 / rules_left)
     usable = (size >= _MIN_ROWS) & (size < left.sum())
     return np.where(usable, np.where(gain > 0, gain / discount, gain), -np.inf)
 

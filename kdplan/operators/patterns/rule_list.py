@@ -81,7 +81,7 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
         premises = [spell(conditions) for conditions in self.conditions_]
         predictions = self.classes_[self.probabilities_.argmax(axis=1)]
         texts = [
-            f"{' and '.join(premise) or 'otherwise'}{ARROW}{self.target_name_} = {value_text(label)}"
+            f"{' and '.join(premise) or 'otherwise'}{ARROW}{self._outcome(label)}"
             for premise, label in zip(premises, predictions, strict=True)
         ]
         return pd.DataFrame(
@@ -100,14 +100,16 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
         lines = []
         for _, size, probability, label, premise in self.rules_.itertuples(index=False):
             test = f"if {' and '.join(premise)} then " if premise else ""
-            outcome = f"{self.target_name_} = {value_text(label)}"
-            lines.append(f"{test}{outcome} ({probability:.0%}, {size:,} rows)")
+            lines.append(f"{test}{self._outcome(label)} ({probability:.0%}, {size:,} rows)")
         return "\nelse ".join(lines)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _outcome(self, label: Any) -> str:
+        return f"{self.target_name_} = {value_text(label)}"
 
     def _learn(
         self, columns: dict[str, Column], labels: NDArray, classes: NDArray, name: str, note: Note

@@ -18,7 +18,7 @@ from kdplan.operators.patterns.lattice import Level
 
 _MAX_WORK = 10**11  # Words to intersect for one level: some minutes.
 _MAX_OPEN = 20_000_000  # Conjunctions that wait to be extended.
-_JOIN_WORK = 16
+_JOIN_WORK = 80  # What generating and bounding a candidate costs, in words.
 
 
 def top_subgroups(

@@ -28,7 +28,7 @@ _POOL = 20  # Candidates of each sign that a round looks at.
 _ROUND_WORK = 20_000_000  # Words to intersect in one level of one search.
 _KEPT_SHARE = 0.93  # A condition is idle if the others alone keep this share of the strength.
 _ROUNDS_PER_SUBGROUP = 3
-_SEARCHED_ROWS = 50_000
+_SEARCHED_ROWS = 30_000
 _SPLITS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -144,11 +144,8 @@ class _Judge:
         conjunction = self._simplify(conjunction, sign)
         space = log_search_space(len(self.conditions), len(conjunction), self.depth)
         penalty = space + log(self.searches)
-        rows, splits = self._rows(conjunction), self.splits[sign]
-        # Exact tests on high against low hold whatever the target's distribution.
-        both = bitsets.count(splits & bitsets.pack(rows))
-        tests = log_fisher(both, rows.sum(), bitsets.count(splits), len(rows))
-        log_p = tests.min() + log(len(tests)) + penalty
+        rows = self._rows(conjunction)
+        log_p = self._log_chance(rows, np.ones_like(rows), sign) + penalty
         log_p_new = _log_shift(sign * self.values, rows, self.cells) + penalty
         shifted = sign * (self.target[rows].sum() - rows.sum() * self.target.mean()) > 0
         if shifted and max(log_p, log_p_new) <= self.log_risk:
@@ -173,17 +170,21 @@ class _Judge:
 
     def _strength(self, rows: NDArray[np.bool_], sign: int) -> float:
         """Return the correlation of these rows with the residuals, up to a constant factor."""
-        size = np.count_nonzero(rows)
+        size = int(np.count_nonzero(rows))
         return sign * (self.residuals @ rows) / max(1, size * (len(rows) - size)) ** 0.5
 
     def _stands_out(self, rows: NDArray[np.bool_], wider: NDArray[np.bool_], sign: int) -> bool:
-        """Say whether `rows` differ within `wider` more than the best of random conditions would."""
+        """Say if `rows` differ within `wider` more than the best of random conditions would."""
         among = np.flatnonzero(wider)
-        return all(
-            _log_shift(sign * values[among], rows[among], np.zeros_like(among))
-            <= self.log_risk - log(len(self.conditions))
-            for values in (self.residuals, self.values)
-        )
+        on_residuals = _log_shift(sign * self.residuals[among], rows[among], np.zeros_like(among))
+        chance = max(on_residuals, self._log_chance(rows, wider, sign))
+        return chance + log(len(self.conditions)) <= self.log_risk
+
+    def _log_chance(self, rows: NDArray[np.bool_], wider: NDArray[np.bool_], sign: int) -> float:
+        """Test high against low within `wider`, which holds for any distribution of the target."""
+        inner, outer, splits = bitsets.pack(rows), bitsets.pack(wider), self.splits[sign]
+        tests = log_fisher(*map(bitsets.count, (splits & inner, inner, splits & outer, outer)))
+        return float(tests.min()) + log(len(tests))
 
     def _rows(self, conjunction: Conjunction) -> NDArray[np.bool_]:
         return bitsets.unpack(bitsets.cover(self.conditions, conjunction), len(self.target))

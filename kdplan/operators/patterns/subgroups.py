@@ -184,7 +184,7 @@ def _row(
     total = len(aim.values)
     rows = bitsets.unpack(bitsets.cover(bits, finding.conditions), total)
     size = int(np.count_nonzero(rows))
-    inside, overall = aim.values @ rows / size, aim.values.sum() / total
+    inside, overall = float(aim.values @ rows) / size, aim.values.sum() / total
     texts = spell([conditions[place] for place in sorted(finding.conditions)])
     outcome = aim.outcomes[finding.sign]
     rule = f"{' and '.join(texts)}{ARROW}{name} {'=' if aim.is_class else 'is'} "

@@ -18,7 +18,7 @@ from kdplan.operators.patterns.columns import (
     usable_columns,
 )
 from kdplan.operators.patterns.settings import check_whole
-from kdplan.operators.patterns.wording import value_text
+from kdplan.operators.patterns.wording import category_text, value_text
 from kdplan.operators.table import Table, kind_of
 
 _INTERVALS = 3
@@ -69,20 +69,11 @@ def table_to_transactions(table: Table, *, context: Context) -> Baskets:
             column = binning.categories(name, column)
         rows.append(np.flatnonzero(column.codes >= 0))
         items.append(column.codes[rows[-1]].astype(np.intp) + len(names))
-        names += _item_names(name, column)
+        names += [category_text(name, value_text(label)) for label in column.categories.tolist()]
     order = sorted(range(len(names)), key=names.__getitem__)
     places = np.concatenate(rows), np.argsort(order)[np.concatenate(items)]
     matrix = sparse.csr_array((np.ones(len(places[0]), bool), places), (len(table), len(names)))
     return Baskets(matrix=matrix, items=tuple(names[place] for place in order))
-
-
-def _item_names(name: str, column: pd.Categorical) -> list[str]:
-    labels = [value_text(label) for label in column.categories.tolist()]
-    speak_for_themselves = column.ordered and all(
-        label.startswith((f"{name} < ", f"{name} >= ", f"{name} = ")) or f" <= {name} < " in label
-        for label in labels
-    )
-    return labels if speak_for_themselves else [f"{name} = {label}" for label in labels]
 
 
 def _numbers(series: pd.Series) -> Any:

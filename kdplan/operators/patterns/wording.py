@@ -30,6 +30,18 @@ def range_text(column: str, low: float | None, high: float | None) -> str:
     return f"{start}{column} < {value_text(high)}"
 
 
+def category_text(column: str, label: str) -> str:
+    """Say that a column has a category. A discretiser's labels say so already.
+
+    >>> category_text("plan", "basic"), category_text("age", "30 <= age < 45")
+    ('plan = basic', '30 <= age < 45')
+    """
+    starts = tuple(f"{column} {test} " for test in ("<", ">=", "="))
+    return (
+        label if label.startswith(starts) or f" <= {column} < " in label else f"{column} = {label}"
+    )
+
+
 def names_text(names: list[str], most: int = 8) -> str:
     """List column names for a note."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
