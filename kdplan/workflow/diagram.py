@@ -10,8 +10,17 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kdplan.workflow.dag import GIVEN, Source, Workflow
-from kdplan.workflow.labels import duration, goal_marks, new_facets, printable, role, settings
+from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
+from kdplan.workflow.labels import (
+    JOIN,
+    SELECT,
+    duration,
+    goal_marks,
+    new_facets,
+    printable,
+    role,
+    settings,
+)
 
 ARROW_COLOUR = "#7d8590"
 _COLUMNS = 38  # Characters in a line of a box.
@@ -26,6 +35,7 @@ class Style(NamedTuple):
 
 
 STEP = Style("#2459a9", "#5b8fdc", "#ffffff", 2)
+PLUMBING = Style("#d5e3f8", "#5b8fdc", "#173a6e", 2)
 KNOWLEDGE = Style("#f1f3f5", "#9aa3ad", "#24292f", 12)
 INPUT = Style("#d9f2e0", "#2f9455", "#12391f", 12)
 GOAL = Style("#ffe9b3", "#c58a00", "#473000", 12)
@@ -87,18 +97,27 @@ def diagram(
         add_object(Source(GIVEN, i), f"input{i}")
     for i, step in enumerate(workflow.steps):
         name = f"step{i}"
-        details = _packed(settings(step)) + ([Line(duration(times[i]), 10, True)] if times else [])
-        boxes[name] = Box(STEP, (*_title(step.algorithm), *details), step.operator or step.iri)
+        boxes[name] = _step_box(step, times[i] if times else None)
         for port, source in enumerate(step.inputs):
             arrows.append(Arrow(tails[source], name, _role_box(role(step.spec.inputs, port))))
         for port in range(len(step.outputs)):
             made = Source(i, port)
-            if brief and len(step.outputs) == 1 and made not in workflow.goals:
+            implied = step.iri in (SELECT, JOIN) or (brief and len(step.outputs) == 1)
+            if implied and made not in workflow.goals:
                 tails[made] = name
             else:
                 add_object(made, f"{name}_{port}")
                 arrows.append(Arrow(name, tails[made], _role_box(role(step.spec.outputs, port))))
     return Diagram(boxes, arrows, sideways=brief)
+
+
+def _step_box(step: Step, seconds: float | None) -> Box:
+    if step.iri in (SELECT, JOIN):
+        kinds = dict(step.parameters).get("kinds", "join")
+        return Box(PLUMBING, (Line(printable(kinds), 10, True),), step.algorithm)
+    time = [] if seconds is None else [Line(duration(seconds), 10, True)]
+    lines = (*_title(step.algorithm), *_packed(settings(step)), *time)
+    return Box(STEP, lines, step.operator or step.iri)
 
 
 def _object_box(workflow: Workflow, source: Source, brief: bool) -> Box:

@@ -10,7 +10,7 @@ from pygraphviz import AGraph
 
 from kdplan.errors import StorageError
 from kdplan.workflow.dag import Workflow
-from kdplan.workflow.diagram import ARROW_COLOUR, STEP, Box, diagram
+from kdplan.workflow.diagram import ARROW_COLOUR, PLUMBING, STEP, Box, diagram
 from kdplan.workflow.layout import lay_out
 from kdplan.workflow.svg import write_svg
 from kdplan.workflow.text import summary
@@ -37,7 +37,7 @@ def to_dot(workflow: Workflow) -> str:
     graph.edge_attr.update(color=ARROW_COLOUR, fontname="Helvetica", fontsize=9)
     for name, box in boxes.items():
         fill, border, ink, _ = box.style
-        style = "filled" if box.style is STEP else "filled,rounded"
+        style = "filled" if box.style in (STEP, PLUMBING) else "filled,rounded"
         label = _dot_label(box)
         graph.add_node(name, label=label, style=style, fillcolor=fill, color=border, fontcolor=ink)
     for tail, head, role in arrows:

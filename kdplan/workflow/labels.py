@@ -6,6 +6,9 @@ from kdplan.expressions import KD, local_name
 from kdplan.knowledge import Port
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
 
+# The steps that instantiating adds, to part a table's columns by kind and bring them together.
+SELECT, JOIN = KD + "SelectColumns", KD + "JoinColumns"
+
 
 def printable(text: object) -> str:
     r"""Spell out the characters that would steer a terminal or break XML.
@@ -41,6 +44,8 @@ def new_facets(workflow: Workflow, source: Source) -> list[str]:
     passed_on: set[tuple[str, tuple[str, ...]]] = set()
     if source.step != GIVEN:
         step = workflow.steps[source.step]
+        if step.iri in (SELECT, JOIN):
+            return []
         wires = list(zip(step.spec.inputs, step.inputs, strict=True))
         for parent in [wire for port, wire in wires if port.carried] or step.inputs:
             passed_on.update(workflow.description(parent).facets)

@@ -2,12 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kdplan.workflow.dag import GIVEN, Source, Workflow
 from kdplan.workflow.labels import (
+    JOIN,
+    SELECT,
     count,
-    duration,
     goal_marks,
     new_facets,
     printable,
@@ -18,9 +19,9 @@ from kdplan.workflow.labels import (
 _WIDTH = 100
 
 
-def to_text(workflow: Workflow, times: Sequence[float] | None = None) -> str:
+def to_text(workflow: Workflow) -> str:
     """Write one line for each input and step: its name, what it reads and what it makes."""
-    rows = list(_rows(workflow, times))
+    rows = list(_rows(workflow))
     names = max((len(name) for name, _, _ in rows), default=0)
     calls = max((len(call) for _, call, made in rows if made), default=0)
     lines = [f"Workflow of {count(len(workflow.steps), 'step')}, cost {workflow.cost}"]
@@ -36,8 +37,9 @@ def to_text(workflow: Workflow, times: Sequence[float] | None = None) -> str:
 
 
 def summary(workflow: Workflow) -> str:
-    """Name the steps on one line, in runnable order."""
-    return printable(" > ".join(step.algorithm for step in workflow.steps)) or "no steps"
+    """Name the algorithms on one line, in runnable order."""
+    names = [step.algorithm for step in workflow.steps if step.iri not in (SELECT, JOIN)]
+    return printable(", ".join(names)) or "no steps"
 
 
 def to_data(workflow: Workflow) -> dict[str, object]:
@@ -65,7 +67,7 @@ def to_data(workflow: Workflow) -> dict[str, object]:
     }
 
 
-def _rows(workflow: Workflow, times: Sequence[float] | None) -> Iterator[tuple[str, str, str]]:
+def _rows(workflow: Workflow) -> Iterator[tuple[str, str, str]]:
     for i in range(len(workflow.inputs)):
         source = Source(GIVEN, i)
         unused = " [unused]" if i in workflow.unused_inputs else ""
@@ -75,13 +77,16 @@ def _rows(workflow: Workflow, times: Sequence[float] | None) -> Iterator[tuple[s
             "=".join(filter(None, [role(step.spec.inputs, port), _name(workflow, source)]))
             for port, source in enumerate(step.inputs)
         ]
+        details = settings(step)
+        if step.iri == SELECT:
+            arguments, details = arguments + details, []
         call = printable(f"{step.algorithm}({', '.join(arguments)})")
         if not step.outputs:
             yield f"s{i + 1}", call, "nothing"
         for port in range(len(step.outputs)):
             source = Source(i, port)
             yield _name(workflow, source), "" if port else call, _object(workflow, source)
-        if details := [*settings(step), *([f"took {duration(times[i])}"] if times else [])]:
+        if details:
             yield "", ", ".join(details), ""
 
 
