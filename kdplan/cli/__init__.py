@@ -1,23 +1,29 @@
 """The command line. Each command is a module that imports what is slow only when it runs."""
 
 import argparse
+import io
 import json
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from kdplan import __version__
 from kdplan.errors import KdplanError
 
-_COMMANDS: tuple[str, ...] = ()
+_COMMANDS = ("run", "predict")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, print its answer, and return the exit status."""
     args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a user's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        reply = args.command(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            reply = args.command(args)
         print(json.dumps(reply.data, indent=2, allow_nan=False) if args.json else reply.text)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -25,12 +31,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (KdplanError, OSError) as error:
-        print(f"kdplan: {error}", file=sys.stderr)
-        return 1
+        return _fail(error, 1)
+    except MemoryError:
+        return _fail("out of memory. Use fewer rows or columns, or a larger machine.", 1)
     except KeyboardInterrupt:
-        print("kdplan: interrupted", file=sys.stderr)
-        return 130
-    return int(reply.status)
+        return _fail("interrupted", 130)
+    return _fail(reply.error, reply.status) if reply.error else int(reply.status)
+
+
+def _fail(cause: object, status: int) -> int:
+    print(f"kdplan: {cause}", file=sys.stderr)
+    return status
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    print(f"kdplan: warning: {message}", file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

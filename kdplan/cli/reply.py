@@ -9,3 +9,4 @@ class Reply(NamedTuple):
     text: str
     data: object
     status: int = 0
+    error: str = ""  # What went wrong after the answer was ready.

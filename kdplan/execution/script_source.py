@@ -1,0 +1,115 @@
+"""Python source for estimators and plain values. All text goes through `repr`, so it stays text."""
+
+import inspect
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
+
+_WIDTH = 88
+
+
+class UnwritableError(Exception):
+    """A value has no short source that another process could run."""
+
+
+class Group(NamedTuple):
+    """Items between brackets: on one line if they fit, else on a line each."""
+
+    opening: str
+    items: list["Group | str"]
+    closing: str
+
+
+def write(code: Group | str, indent: int = 0) -> str:
+    """Lay out code, the first line of which has been indented already."""
+    if isinstance(code, str) or not code.items or indent + len(_flat(code)) < _WIDTH:
+        return _flat(code)
+    lines: list[str] = []
+    plain = all(isinstance(item, str) for item in code.items) and not code.opening.endswith("(")
+    for item in code.items:
+        text = write(item, indent + 4) + ","
+        if plain and lines and len(lines[-1]) + len(text) < _WIDTH:
+            lines[-1] += f" {text}"
+        else:
+            lines.append(" " * (indent + 4) + text)
+    return "\n".join([code.opening, *lines, " " * indent + code.closing.removeprefix(",")])
+
+
+def _flat(code: Group | str) -> str:
+    if isinstance(code, str):
+        return code
+    return code.opening + ", ".join(map(_flat, code.items)) + code.closing
+
+
+def prefixed(prefix: str, code: Group | str) -> Group | str:
+    return prefix + code if isinstance(code, str) else code._replace(opening=prefix + code.opening)
+
+
+class Coder:
+    """Turns values into code, and remembers what that code has to import."""
+
+    def __init__(self, constants: Mapping[str, list[str]]) -> None:
+        self._constants = constants  # Lists that the script has names for.
+        self._modules: dict[str, str] = {}  # By imported name.
+
+    def imports(self) -> list[str]:
+        names = defaultdict(list)
+        for name, module in sorted(self._modules.items()):
+            names[module].append(name)
+        lines = [f"from {module} import {', '.join(names[module])}" for module in sorted(names)]
+        if "IterativeImputer" in self._modules:
+            lines.insert(0, "from sklearn.experimental import enable_iterative_imputer  # noqa")
+        return lines
+
+    def __call__(self, value: Any) -> Group | str:
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, float) and not math.isfinite(value):
+            return f"float('{value}')"
+        if value is None or type(value) in (bool, int, float, str):
+            return repr(value)
+        if isinstance(value, tuple):
+            return Group("(", list(map(self, value)), ",)" if len(value) == 1 else ")")
+        if isinstance(value, list | np.ndarray):
+            for name, constant in self._constants.items():
+                if list(value) == constant:
+                    return name
+            return Group("[", list(map(self, value)), "]")
+        if isinstance(value, dict):
+            pairs = [prefixed(f"{_flat(self(key))}: ", self(item)) for key, item in value.items()]
+            return Group("{", pairs, "}")
+        if inspect.isclass(value) or inspect.isfunction(value) or isinstance(value, np.ufunc):
+            return self._imported(value)
+        return self._estimator(value)
+
+    def call(self, name: str, arguments: Iterable[Any], keywords: Mapping[str, Any]) -> Group:
+        named = [prefixed(f"{keyword}=", self(value)) for keyword, value in keywords.items()]
+        return Group(f"{name}(", [*map(self, arguments), *named], ")")
+
+    def _estimator(self, value: Any) -> Group:
+        if type(value) is Pipeline:
+            return self.call(self._imported(make_pipeline), [step for _, step in value.steps], {})
+        settings = {}
+        for keyword, parameter in inspect.signature(type(value).__init__).parameters.items():
+            if keyword != "self":
+                if not hasattr(value, keyword):
+                    raise UnwritableError
+                if repr(getattr(value, keyword)) != repr(parameter.default):
+                    settings[keyword] = getattr(value, keyword)
+        code = self.call(self._imported(type(value)), [], settings)
+        output = getattr(value, "_sklearn_output_config", {}).get("transform")
+        return code._replace(closing=f").set_output(transform={output!r})") if output else code
+
+    def _imported(self, thing: Any) -> str:
+        """Import a class or a function from the shortest public module that offers it."""
+        name, parts = thing.__name__, thing.__module__.split(".")
+        for end in range(1, len(parts) + 1):
+            module = ".".join(parts[:end])
+            offers = vars(sys.modules.get(module, sys)).get(name) is thing and module != "__main__"
+            if offers and self._modules.setdefault(name, module) == module:
+                return str(name)
+        raise UnwritableError

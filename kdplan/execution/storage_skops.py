@@ -1,0 +1,112 @@
+"""Values as skops files. Loading builds only types that are on a list, whatever the file asks."""
+
+import inspect
+import logging
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED
+
+import skops.io
+from skops.io.exceptions import UntrustedTypesFoundException
+
+import kdplan.operators
+from kdplan.errors import StorageError
+from kdplan.execution.storage_pandas import packed, unpacked
+from kdplan.operators import registry
+
+# Beyond what skops trusts by itself, which is scikit-learn's estimators and numpy's arrays.
+_LIBRARY_TYPES = (
+    "builtins.frozenset",
+    "lightgbm.basic.Booster",
+    "numpy.dtype",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+)
+# Modules whose classes only hold data, as do those under kdplan.operators.
+_OWN_MODULES = (
+    "data.baskets",
+    "data.schema",
+    "execution.evaluation",
+    "execution.interpreter",
+    "execution.model",
+    "execution.program",
+    "execution.result",
+    "execution.storage_pandas",
+    "execution.storage_types",
+    "expressions",
+    "knowledge",
+    "workflow.dag",
+)
+
+
+def dumps(value: Any) -> bytes:
+    """Return a value as the content of a skops file, which has been seen to load."""
+    try:
+        content = skops.io.dumps(packed(value), compression=ZIP_DEFLATED, compresslevel=1)
+        try:
+            skops.io.loads(content, _allowed())
+        except UntrustedTypesFoundException:
+            others = _unknown_types(content, _allowed())
+            skops.io.loads(content, [*_allowed(), *others])
+            logging.getLogger("kdplan").warning(
+                "Load this result with load_result(..., trusted=%s).", others
+            )
+    except Exception as error:  # An operator can keep anything, so skops can fail in any way.
+        raise StorageError(
+            f"Cannot save this result: a step keeps something that skops cannot store ({error}). "
+            "Operators must keep plain data, or instances of top-level classes, and no lambdas."
+        ) from error
+    return content
+
+
+def loads(content: bytes, trusted: Iterable[str | type], folder: Path) -> Any:
+    """Return the value in a skops file."""
+    trusted = [trusted] if isinstance(trusted, str | type) else trusted
+    allowed = [*_allowed(), *(kind if isinstance(kind, str) else _name(kind) for kind in trusted)]
+    try:
+        return unpacked(skops.io.loads(content, allowed))
+    except UntrustedTypesFoundException:
+        others = _unknown_types(content, allowed)
+        raise StorageError(
+            f"The model in {folder} holds types that kdplan does not trust: {', '.join(others)}. "
+            "If they are your own operators, register them first. If you know their code, you can "
+            f"call load_result(..., trusted={others})."
+        ) from None
+    except Exception as error:
+        raise StorageError(
+            f"Cannot load the model in {folder}: {error}. Install the versions of the libraries "
+            "that its kdplan.json lists, or repeat the run."
+        ) from error
+
+
+def _unknown_types(content: bytes, allowed: Iterable[str]) -> list[str]:
+    return sorted(set(skops.io.get_untrusted_types(data=content)) - set(allowed))
+
+
+def _allowed() -> list[str]:
+    registered = [
+        _name(each if inspect.isclass(each) else type(each))
+        for each in registry.implementations()
+        if hasattr(each, "fit")
+    ]
+    return [*_LIBRARY_TYPES, *_own_types(), *registered]
+
+
+@cache
+def _own_types() -> list[str]:
+    operators = pkgutil.walk_packages(kdplan.operators.__path__, "kdplan.operators.")
+    modules = [*(f"kdplan.{name}" for name in _OWN_MODULES), *(found.name for found in operators)]
+    return [
+        _name(kind)
+        for module in modules
+        for _, kind in inspect.getmembers(import_module(module), inspect.isclass)
+        if kind.__module__ == module
+    ]
+
+
+def _name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
