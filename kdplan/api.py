@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from numbers import Integral
 from typing import Any
 
 from joblib import effective_n_jobs
 
-from kdplan.errors import BindingError, TaskError
+from kdplan.errors import BindingError, NoWorkflowError, TaskError
 from kdplan.execution.binding import bind, is_concrete, unused_settings
-from kdplan.execution.inputs import check_target, read_inputs, read_inputs_for, summary
+from kdplan.execution.inputs import SUPERVISED, check_target, read_inputs, read_inputs_for, summary
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import check_metric
 from kdplan.execution.program import PREDICTIVE, compile_program
@@ -131,12 +131,14 @@ def run(
 
 
 def _candidates(task: Task, plan: Any, inputs: list[Described], most: int | None) -> list[Workflow]:
-    for goal in task.goals:
-        for role in sorted(PREDICTIVE):
-            if task.ontology.entails(goal, KD + role):
-                check_target(inputs, role)
     workflows = ranked(task, lambda costs: plan(costs=costs), exhaust=most is not None)
-    first = next(workflows)
+    try:
+        first = next(workflows)
+    except NoWorkflowError:
+        for goal, kind in product(task.goals, SUPERVISED):
+            if task.ontology.entails(goal, KD + kind):
+                check_target(inputs, kind)
+        raise
     if compile_program(first, task.ontology).scored is None:
         return [first]
     return [first, *islice(workflows, (most or FEW) - 1)]

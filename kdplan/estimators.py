@@ -52,7 +52,8 @@ class _WorkflowEstimator(BaseEstimator):
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        if np.ndim(y) == 2:
+        y = y if hasattr(y, "shape") or isinstance(y, list | tuple | str) else np.asarray(y)
+        if len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
         options = self.get_params(deep=False)
         data = read(_checked(X), target=y, groups=groups, time=options.pop("time"))

@@ -22,6 +22,13 @@ from kdplan.workflow.dag import GIVEN, Source, Workflow
 if TYPE_CHECKING:
     from kdplan.ontology.ontology import Ontology
 
+# The goals that get a message of their own if the target is amiss, and what it must hold.
+SUPERVISED = {
+    "Classifier": "classes",
+    "ClassificationRuleSet": "classes",
+    "Regressor": "numbers",
+    "SubgroupSet": "either",
+}
 _MANY_CLASSES = 50
 
 
@@ -108,7 +115,7 @@ def _check_kinds(dataset: Any, planned: tuple[str, ...]) -> None:
 
 
 def check_target(inputs: list[Described], goal: str) -> None:
-    """Refuse tables whose target cannot serve a Classifier or a Regressor."""
+    """Refuse tables whose target cannot serve one of the `SUPERVISED` goals."""
     tables = [value for value in inputs if isinstance(value, Dataset)]
     labelled = next((table for table in tables if table.target is not None), None)
     if labelled is None or labelled.target is None:
@@ -119,12 +126,12 @@ def check_target(inputs: list[Described], goal: str) -> None:
             )
         return
     name = labelled.target.name
-    if goal == "Classifier" and labelled.target_kind == "Quantities":
+    if SUPERVISED[goal] == "classes" and labelled.target_kind == "Quantities":
         raise DataError(
             f"The target {name!r} holds continuous numbers, not classes. Ask for a Regressor, or "
             f"read it with kinds={{{name!r}: 'categories'}}."
         )
-    if goal == "Regressor" and labelled.target_kind == "Classes":
+    if SUPERVISED[goal] == "numbers" and labelled.target_kind == "Classes":
         shown = quote([str(label) for label in labelled.target.unique()[:3]])
         raise DataError(
             f"The target {name!r} holds labels such as {shown}, not numbers. Ask for a Classifier."
@@ -162,8 +169,12 @@ def value_of(given: Described, classifies: bool) -> Any:
 def summary(given: Described) -> DataSummary:
     """Return what a result remembers of an input."""
     if isinstance(given, Dataset):
-        target = None if given.target is None else str(given.target.name)
-        return DataSummary(given.name, *given.features.shape, target)
+        rows, columns = given.features.shape
+        parts = given.target, given.groups, given.time
+        target, groups, time = (None if part is None else str(part.name) for part in parts)
+        return DataSummary(given.name, rows, columns, target, groups, time, given.schema)
     if isinstance(given, Baskets):
-        return DataSummary(given.name, *given.matrix.shape)
+        rows, items = given.matrix.shape
+        reading = getattr(given, "reading", {"baskets": True})
+        return DataSummary(given.name, rows, items, baskets=dict(reading))
     return DataSummary(given.describe())

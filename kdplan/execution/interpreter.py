@@ -100,16 +100,19 @@ class Interpreter:
             if operator.refits:
                 inputs: list[Any] = [Recipe(self, source, start) for source in step.inputs]
             else:
-                inputs = [values[source] for source in step.inputs]
+                inputs = [self.usable(values[source]) for source in step.inputs]
             made = self._timed(position, operator, inputs)
             operators[position] = operator
             if operator.predicts:
                 made = self.model(Source(position), operators)
-                made = self.publish(made) if self.publish else made
             values.update(_outputs(position, step, made))
             for source in spent:
                 values.pop(source, None)
         return State(values, operators)
+
+    def usable(self, value: Any) -> Any:
+        """Return a value as users and their operators expect it."""
+        return self.publish(value) if self.publish and isinstance(value, FittedSteps) else value
 
     def model(self, goal: Source, operators: Mapping[int, Operator]) -> FittedSteps:
         """Return the model that some fitted operators make."""

@@ -77,12 +77,14 @@ class Job:
         goals = self.program.goals
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
-            state = replace(self.interpreter, publish=self._publish).fit(goals, self.start)
+            interpreter = replace(self.interpreter, publish=self._publish)
+            state = interpreter.fit(goals, self.start)
+            outputs = tuple(_plain(interpreter.usable(state.values[goal])) for goal in goals)
         if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
             self.context.note("A step stopped before it had fully converged.")
         measured = (getattr(state.operators.get(goal.step), "scores_", {}) for goal in goals)
         return Fit(
-            tuple(_plain(state.values[goal]) for goal in goals),
+            outputs,
             tuple(self.interpreter.seconds.get(i, 0.0) for i in range(len(self.program.steps))),
             next(filter(None, measured), {}),
         )

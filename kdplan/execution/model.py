@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, OutlierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -16,6 +17,7 @@ from kdplan.data.schema import Schema
 from kdplan.errors import DataError
 from kdplan.execution.inputs import Given
 from kdplan.execution.interpreter import FittedSteps, Interpreter, State
+from kdplan.execution.metrics import subset
 from kdplan.execution.program import Program
 from kdplan.operators.base import Context, Prediction
 from kdplan.operators.table import Table, as_table
@@ -85,7 +87,12 @@ class Model(BaseEstimator):
 
     def _predict(self, X: Any) -> Prediction:
         check_is_fitted(self, "steps_")
-        return self.steps_.predict(State.of(self._inputs(X)).values)
+        first, *others = self._inputs(X)
+        if isinstance(first, Table) and not len(first):
+            # scikit-learn refuses no rows; a row of gaps shows the shape of the answer.
+            blank = csr_array((1, first.width)) if first.is_sparse else first.features.reindex([0])
+            return subset(self.steps_.predict(State.of([Table(blank), *others]).values), slice(0))
+        return self.steps_.predict(State.of([first, *others]).values)
 
     def _inputs(self, X: Any) -> list[Any]:
         count = len(self.schemas)

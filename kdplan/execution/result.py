@@ -19,6 +19,10 @@ class DataSummary(NamedTuple):
     rows: int | None = None
     columns: int | None = None  # Features only.
     target: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    schema: Any = None  # How a table was read.
+    baskets: dict[str, Any] | None = None  # The keywords of `read` that made baskets.
 
 
 class HeldOut(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
@@ -66,18 +67,32 @@ class Wrapped(Operator):
 
     def readable(self, table: Table) -> Any:
         """Return the features in a form that the estimator takes."""
-        features = table.features
-        if not table.is_sparse:
-            return features
-        takes_sparse = get_tags(self.estimator).input_tags.sparse
-        if not takes_sparse or (_is_tree(self.estimator) and np.isnan(features.data).any()):
-            return dense(features)
+        if table.is_sparse and not takes_sparse(self.estimator, table.features):
+            return dense(table.features)
+        return table.features
+
+    def trainable(self, table: Table) -> Any:
+        """Return the features, with zeros in any numeric column that a fold leaves empty.
+
+        Such a column tells nothing either way, and some estimators that take gaps fail on it.
+        """
+        features = self.readable(table)
+        if isinstance(features, pd.DataFrame) and table.width:
+            unsure = features.columns[features.iloc[:1].isna().to_numpy()[0]]
+            empty = [
+                n for n in unsure if features[n].dtype.kind == "f" and features[n].isna().all()
+            ]
+            return features.fillna(dict.fromkeys(empty, 0.0)) if empty else features
         return features
 
 
-def _is_tree(estimator: Any) -> bool:
-    """scikit-learn's trees take gaps, and sparse data, but not both at once."""
-    return type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble"))
+def takes_sparse(estimator: Any, features: Any) -> bool:
+    """Say whether an estimator reads this sparse data. Two kinds do less than their tags claim."""
+    if isinstance(estimator, PCA):
+        return False
+    if type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble")):
+        return get_tags(estimator).input_tags.sparse and not np.isnan(features.data).any()
+    return get_tags(estimator).input_tags.sparse
 
 
 def _target_type(table: Table) -> str:
@@ -97,7 +112,7 @@ class Transformer(Wrapped):
         self.estimator_ = self.prepared(table, context)
         if isinstance(self.estimator_, TargetEncoder):
             _split_plainly(self.estimator_, len(table), context.random_state)
-        made = self.estimator_.fit_transform(self.readable(table), table.y)
+        made = self.estimator_.fit_transform(self.trainable(table), table.y)
         rows, width = made.shape
         stays_sparse = table.is_sparse or (width > 100 and rows * width > WORTH_SPARSE)
         keep = sparse.issparse(made) and stays_sparse

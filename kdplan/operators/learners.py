@@ -30,7 +30,7 @@ class Learner(Wrapped):
                 f"{type(inner).__name__} cannot weight its examples. Leave the weighting step "
                 "out, or use another learner."
             )
-        self.estimator_.fit(self.readable(table), y, **weights)
+        self.estimator_.fit(self.trainable(table), y, **weights)
 
 
 class Classifier(Learner):

@@ -1,8 +1,10 @@
 """Linear and kernel models that choose their own penalty."""
 
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -15,7 +17,7 @@ _INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0
 
 
 class TunedLogisticRegression(ClassifierMixin, BaseEstimator):
-    """Logistic regression whose penalty is relaxed until the held-out log loss stops falling.
+    """Logistic regression whose penalty is moved for as long as the held-out log loss falls.
 
     Unlike `LogisticRegressionCV`, it stops early and copes with a class of one member.
     """
@@ -36,17 +38,25 @@ class TunedLogisticRegression(ClassifierMixin, BaseEstimator):
         if not folds:
             return 1.0
         models = [LogisticRegression(warm_start=True, tol=1e-3) for _ in folds]
-        losses: dict[float, float] = {}
-        for inverse in _INVERSE_PENALTIES:
-            losses[inverse] = 0.0
+
+        @cache
+        def loss(place: int) -> float:
+            total = 0.0
             for model, (train, test) in zip(models, folds, strict=True):
-                model.C = inverse
+                model.C = _INVERSE_PENALTIES[place]
                 model.fit(X[train], y[train], weights[train])
                 right = model.predict_proba(X[test])[np.arange(len(test)), y[test]]
-                losses[inverse] -= weights[test] @ np.log(np.maximum(right, 1e-15))
-            if losses[inverse] > 1.005 * min(losses.values()):
-                break
-        return min(losses, key=losses.__getitem__)
+                total -= weights[test] @ np.log(np.maximum(right, 1e-15))
+            return total
+
+        place = _INVERSE_PENALTIES.index(0.3)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for step in (-1, 1):
+                while 0 <= place + step < len(_INVERSE_PENALTIES) and loss(place) > loss(
+                    place + step
+                ):
+                    place += step
+        return _INVERSE_PENALTIES[place]
 
     def predict_proba(self, X: Any) -> Any:
         return self.model_.predict_proba(check_array(X, accept_sparse="csr"))

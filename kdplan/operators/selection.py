@@ -28,7 +28,8 @@ class VarianceFilter(_Selector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, accept_sparse="csr")
-        self.support_ = np.ravel(dense(X.max(axis=0)) > dense(X.min(axis=0)))
+        spread = X.max(axis=0) - X.min(axis=0)
+        self.support_ = np.ravel(spread.toarray() if hasattr(spread, "toarray") else spread) > 0
         self.support_[0] |= not self.support_.any()
         return self
 
