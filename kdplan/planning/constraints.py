@@ -32,6 +32,7 @@ class Demands:
     banned: list[Family] = field(default_factory=list)
     unread: list[Expression] = field(default_factory=list)
     never_upstream: list[tuple[Family, Family]] = field(default_factory=list)
+    never_before: list[tuple[Family, Family]] = field(default_factory=list)  # In any one order.
     never_feeds: list[tuple[Family, Family]] = field(default_factory=list)
     once: list[Family] = field(default_factory=list)  # Each member at most once.
     distinct: list[Family] = field(default_factory=list)  # All ports take distinct objects.
@@ -40,6 +41,18 @@ class Demands:
     outputs: str = "one"  # How many of a step's outputs must be used: all, one or none.
     fresh_goals: bool = False
     max_steps: int | None = None
+
+    def families(self) -> list[Family]:
+        """Return the families whose members some constraint tells from other steps."""
+        pairs = [*self.never_upstream, *self.never_feeds]
+        named = [
+            family for need in self.needs for family in (need.steps, need.fed_by, need.trigger)
+        ]
+        return [
+            *filter(None, named),
+            *self.distinct,
+            *(family for pair in pairs for family in pair),
+        ]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,16 @@ class Action:
         self.transforms = bool(spec.inputs) and spec.inputs[0].carried
         self.benefits: Family = frozenset(map(str, spec.values("benefits")))
         self.stage = int(spec.value("stage") or 0)
+        # Actions of one shape read and make the same, and differ only in name.
+        form = (
+            self.ports,
+            self.groups,
+            spec.outputs,
+            spec.values("preserves"),
+            self.benefits,
+            self.stage,
+        )
+        self.shape = domain.shapes.setdefault(form, len(domain.shapes))
         self._made: dict[tuple[State | None, int], tuple[Options, ...]] = {}
 
     def is_in(self, family: Family) -> bool:
@@ -83,9 +93,11 @@ class Domain:
         self.open_choices = ontology.catalogue.open_choices
         self._ports: dict[Expression, int] = {}
         self.requirements: list[Clauses] = []  # By port number; ports of one class share a number.
+        self.shapes: dict[object, int] = {}
         specs = [spec for spec in ontology.catalogue.algorithms if spec.inputs or spec.outputs]
         self.actions = [Action(spec, self) for spec in specs]
         self.by_iri = {action.spec.iri: action for action in self.actions}
+        self.optional = [action for action in self.actions if action.benefits]
         self._watchers = self._index_ports()
         self._watched = union(self._watchers)
         self._accepting: dict[State, frozenset[int]] = {}

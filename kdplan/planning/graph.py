@@ -35,10 +35,11 @@ def first(mask: int) -> int:
 
 
 class Move:
-    """An action that can be applied in this task."""
+    """Actions that can be applied in this task, and that nothing in it tells apart."""
 
     __slots__ = (
         "action",
+        "actions",
         "bit",
         "images",
         "index",
@@ -50,8 +51,9 @@ class Move:
         "weight",
     )
 
-    def __init__(self, action: Action, index: int, weight: int, ready: int) -> None:
-        self.action, self.index, self.bit = action, index, 1 << index
+    def __init__(self, actions: list[Action], index: int, weight: int, ready: int) -> None:
+        self.actions, self.action = actions, actions[0]  # The first stands for them all.
+        self.index, self.bit = index, 1 << index
         self.weight = weight
         self.ready = ready  # The level at which all its ports can be filled.
         self.ports: tuple[int, ...] = ()  # The states that each port accepts.
@@ -61,12 +63,33 @@ class Move:
         self.images: dict[int, tuple[int, ...]] = {}
 
 
+def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
+    """Group the allowed actions by all that the search and the validator can see of them."""
+    domain, demands = problem.domain, problem.demands
+    banned: Family = frozenset().union(*demands.banned)
+    single: Family = frozenset().union(*demands.once, *problem.edge_costs)
+    families = list(dict.fromkeys([*demands.families(), *(a.benefits for a in domain.optional)]))
+    named: Family = frozenset().union(*families)
+    roles: dict[Family, tuple[bool, ...]] = {}
+    groups: dict[object, list[Action]] = {}
+    for action in domain.actions:
+        if banned and action.is_in(banned):
+            continue
+        under = named.intersection(action.spec.families)
+        if under not in roles:
+            roles[under] = tuple([under.isdisjoint(family) for family in families])
+        alone = single and action.is_in(single)
+        key = action if alone else (action.shape, problem.cost(action), roles[under])
+        groups.setdefault(key, []).append(action)
+    return {group[0]: group for group in groups.values()}
+
+
 class Graph:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         domain, demands = problem.domain, problem.demands
-        banned: Family = frozenset().union(*demands.banned)
-        actions = [a for a in domain.actions if not a.is_in(banned)] if banned else domain.actions
+        self._peers = _interchangeable(problem)
+        actions = list(self._peers)
         self.ignored = ignorable_facets(problem, actions)
         self.states: list[State] = []
         self.levels: list[int] = []
@@ -135,7 +158,9 @@ class Graph:
                 offer(outputs, level + move.weight)
 
         def start(action: Action, level: int) -> None:
-            move = Move(action, len(self.moves), problem.cost(action) * UNIT + 1, level)
+            move = Move(
+                self._peers[action], len(self.moves), problem.cost(action) * UNIT + 1, level
+            )
             self.moves.append(move)
             if action.transforms:
                 transformers.setdefault(action.ports[0], []).append(move)

@@ -38,7 +38,8 @@ class Needs:
         self.not_beside = self._exclusions()
         self.ends = self._ends()
         self._distances: dict[tuple[int, bool], tuple[Distances, int]] = {}
-        self._sums: dict[int, int] = {}
+        self._sums: dict[tuple[int, tuple[tuple[int, int], ...]], int] = {}
+        self._known_takers: dict[int, tuple[int, int]] = {}
 
     def initial(self, variant: int) -> int:
         """Return the needs that hold from the start."""
@@ -65,8 +66,14 @@ class Needs:
         return masks
 
     def _exclusions(self) -> list[int]:
-        once = union(map(self._graph.family, self._graph.problem.demands.once))
-        return [move.bit & once for move in self._graph.moves]
+        """Return, for each move, the moves that cannot be in one workflow with it."""
+        demands, moves = self._graph.problem.demands, self._graph.moves
+        if not demands.once and not demands.never_before:
+            return [0] * len(moves)
+        once = union(map(self._graph.family, demands.once))
+        not_before = self._pairs(demands.never_before)
+        not_after = self._pairs([(later, earlier) for earlier, later in demands.never_before])
+        return [move.bit & once | not_before[i] & not_after[i] for i, move in enumerate(moves)]
 
     def _ends(self) -> list[Move]:
         """Return the moves that may stand in a workflow without feeding anything."""
@@ -90,16 +97,45 @@ class Needs:
                 met ^= 1 << i
         return met
 
-    def least(self, missing: int) -> int:
-        """Bound the cost of missing steps: needs that no one step meets together add up."""
-        if missing not in self._sums:
-            total = taken = 0
-            for steps in sorted((self.steps[i] for i in members(missing)), key=int.bit_count):
-                if steps and not steps & taken:
+    def least(self, missing: int, surplus: tuple[tuple[int, int], ...]) -> int:
+        """Bound the cost of missing steps: demands that no one step meets together add up.
+
+        `surplus` lists (states, count): so many more unread objects than open ports to read them.
+        """
+        if (missing, surplus) not in self._sums:
+            demands = [(self.steps[i], 1) for i in members(missing) if self.all[i].reads is None]
+            for states, count in surplus:
+                takers, most = self._takers(states)
+                demands.append((takers, -(-count // most)))
+            total = hardest = taken = 0
+            for steps, count in sorted(demands, key=lambda demand: demand[0].bit_count()):
+                weight = count * min(
+                    (self._graph.moves[i].weight for i in members(steps)), default=NEVER
+                )
+                hardest = max(hardest, weight)
+                if not steps & taken:
                     taken |= steps
-                    total += min(self._graph.moves[i].weight for i in members(steps))
-            self._sums[missing] = total
-        return self._sums[missing]
+                    total += weight
+            self._sums[missing, surplus] = max(total, hardest)
+        return self._sums[missing, surplus]
+
+    def _takers(self, states: int) -> tuple[int, int]:
+        """Return the moves that leave fewer unread objects of some states, and by how many at most."""
+        if states not in self._known_takers:
+            rule = self._graph.problem.demands.outputs
+            takers, most = 0, 1
+            for move in self._graph.moves:
+                if move.reads & states:
+                    within = [not output & ~states for output in move.outputs]
+                    adds = (
+                        sum(within)
+                        if rule == "all"
+                        else rule == "one" and bool(within) and all(within)
+                    )
+                    if (net := sum([bool(port & states) for port in move.ports]) - adds) > 0:
+                        takers, most = takers | move.bit, max(most, net)
+            self._known_takers[states] = takers, most
+        return self._known_takers[states]
 
     def way(self, need: int, whole: bool = False) -> tuple[Distances, int]:
         """Return the distances from a need to each state, and to an end of the workflow.

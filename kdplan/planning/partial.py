@@ -167,8 +167,8 @@ def next_steps(graph: Graph, steps: Sketch) -> list[NextStep]:
     }
     most = problem.demands.max_steps
     found = []
-    for move in graph.moves if most is None or len(done) < most else ():
-        action = move.action
+    actions = [action for move in graph.moves for action in move.actions]
+    for action in actions if most is None or len(done) < most else ():
         if not open_ports.issuperset(action.ports):
             continue
         sources = _fill(problem, action, None, objects, read)

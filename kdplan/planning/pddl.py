@@ -112,8 +112,9 @@ class _Writer:
         self._describe = graph.problem.domain.logic.describe
         self._name = _Names()
         self._states, moves = _relevant(graph)
-        self._moves = sorted(moves, key=lambda move: (move.action.spec.name, move.action.spec.iri))
-        self._actions = {self._name(m, m.action.spec.name): m for m in self._moves}
+        actions = [(action, move) for move in moves for action in move.actions]
+        actions.sort(key=lambda pair: (pair[0].spec.name, pair[0].spec.iri))
+        self._actions = {self._name(a, a.spec.name): (a, move) for a, move in actions}
         self._goals = [
             self._name(("goal", i), f"goal-{_words(g)}") for i, g in enumerate(self._problem.goals)
         ]
@@ -177,8 +178,8 @@ class _Writer:
         self._facts.update(dict.fromkeys(f"({name} {' '.join(row)})" for row in rows))
         return f"({name} {' '.join(arguments)})"
 
-    def _action(self, name: str, move: Move) -> str:
-        spec = move.action.spec
+    def _action(self, name: str, action: Action, move: Move) -> str:
+        spec = action.spec
         images = {s: outs for s, outs in sorted(move.images.items()) if self._leads_on(s, outs)}
         ports = list(move.ports)
         outputs = list(move.outputs)
@@ -199,7 +200,7 @@ class _Writer:
                 pairs = permutations(self._all(ports[i]), 2)
                 needs.append(self._static("different", [ins[i], ins[j]], pairs))
         for i, (variable, mask) in enumerate(zip(outs, outputs, strict=True)):
-            predicate = self._name((move, i), f"{name}-makes")
+            predicate = self._name((action, i), f"{name}-makes")
             if move.images:
                 pairs = (
                     (a, b)
@@ -247,7 +248,7 @@ class _Writer:
     def write(self) -> Pddl:
         graph, given = self._graph, self._initial()
         self._all(self._states)
-        actions = [self._action(name, move) for name, move in self._actions.items()]
+        actions = [self._action(name, *pair) for name, pair in self._actions.items()]
         met = [
             goal
             for goal, mask in zip(self._goals, graph.goals, strict=True)
@@ -279,7 +280,7 @@ class _Writer:
         return Pddl(
             "\n".join([*domain, ")\n"]),
             "\n".join([*problem, ")\n"]),
-            {name.lower(): move.action for name, move in self._actions.items()},
+            {name.lower(): action for name, (action, _) in self._actions.items()},
             {name.lower(): position for name, position in given.items()},
             tuple(frozenset(map(str.lower, self._all(mask))) for mask in graph.goals),
         )

@@ -1,6 +1,9 @@
 """Why a step is in its workflow."""
 
+from collections.abc import Sequence
+
 from kdplan.expressions import local_name, to_manchester
+from kdplan.planning.domain import Action
 from kdplan.planning.draft import Draft, Typed
 from kdplan.planning.problem import Problem
 from kdplan.planning.shortfall import shortfall
@@ -8,10 +11,11 @@ from kdplan.planning.wiring import Fault, object_options
 from kdplan.workflow.dag import Source
 
 
-def why(problem: Problem, typed: Typed, step: int) -> str:
+def why(context: tuple[Problem, Typed, Sequence[Action]], step: int) -> str:
     """Say what needs a step: a later step, a goal, a constraint, or only its likely benefit."""
-    draft = typed.draft
-    action = draft.actions[step]
+    problem, typed, actions = context
+    draft = typed.draft._replace(actions=actions)
+    typed, action = typed._replace(draft=draft), actions[step]
     reasons = []
     if not action.transforms:
         reasons += _uses(problem, typed, step)

@@ -7,7 +7,6 @@ do; a transformation's state is settled when its primary input is.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
@@ -16,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 from kdplan.errors import LimitError
 from kdplan.ontology.logic import union
 from kdplan.planning.bounds import NEVER, Rings
+from kdplan.planning.building import build
 from kdplan.planning.draft import Draft
 from kdplan.planning.graph import UNIT, Graph, Move, first, members
 from kdplan.planning.needs import Needs
@@ -26,6 +26,7 @@ from kdplan.workflow.dag import GIVEN, Source, Workflow
 
 # (the states it accepts, the weight of the path below it, the states of unfinished steps above it)
 OpenPort: TypeAlias = tuple[int, int, int]
+Steps: TypeAlias = tuple[tuple[Move, tuple[Source, ...]], ...]
 
 
 class Object(NamedTuple):
@@ -62,7 +63,7 @@ class Node(NamedTuple):
     upstream: int  # and the moves that they come from.
     weight: int
     size: int  # Steps, finished or not.
-    steps: tuple[tuple[Move, tuple[Source, ...]], ...]  # The finished ones, in runnable order.
+    steps: Steps  # The finished ones, in runnable order.
     objects: tuple[Object, ...]
     there: int  # The states of all the objects.
     goals: tuple[Source, ...]
@@ -74,20 +75,22 @@ class Node(NamedTuple):
 
 def workflows(graph: Graph, limit: int | None = None) -> Iterator[Workflow]:
     """Yield every workflow, cheapest first."""
-    search = _Search(graph)
-    seen: set[object] = set()
+    problem, search = graph.problem, _Search(graph)
     # Only these let the search reach one DAG by several ways.
-    repeats = search.needs.ends or search.needs.reads or graph.problem.demands.variants > 1
-    for draft in search.drafts(limit or graph.problem.limit):
-        with suppress(Fault):
-            if repeats:
-                key = draft.key()
-                if key in seen:
-                    continue
-                seen.add(key)
-            workflow = accept(graph.problem, draft)
-            search.effort = 0
-            yield workflow
+    repeats = search.needs.ends or search.needs.reads or problem.demands.variants > 1
+    seen: set[object] = set()
+    for steps, goals in search.dags(limit or problem.limit):
+        draft = Draft([move.action for move, _ in steps], [sources for _, sources in steps], goals)
+        if repeats:
+            if (key := draft.key()) in seen:
+                continue
+            seen.add(key)
+        try:
+            typed = accept(problem, draft)
+        except Fault:
+            continue
+        search.effort = 0
+        yield from build(problem, typed, [move.actions for move, _ in steps])
 
 
 class _Search:
@@ -99,10 +102,9 @@ class _Search:
         self.pruning = None if self.problem.allow_redundant else Pruning(graph, self.needs)
         self.distinct = union(map(graph.family, self.demands.distinct))
         self.heaviest = max((move.weight for move in graph.moves), default=1)
-        self.widest = max((len(move.ports) for move in graph.moves), default=0)
         self.effort = 0  # Partial workflows made since the last result.
 
-    def drafts(self, limit: int) -> Iterator[Draft]:
+    def dags(self, limit: int) -> Iterator[tuple[Steps, tuple[Source, ...]]]:
         queue: list[tuple[int, int, int, int, Node]] = []
         ticket = count()
 
@@ -128,8 +130,7 @@ class _Search:
                 push(self._fill(node, node.call), total)
                 continue
             if not node.needed & ~node.met and not node.unread:
-                actions = [move.action for move, _ in node.steps]
-                yield Draft(actions, [sources for _, sources in node.steps], node.goals)
+                yield node.steps, node.goals
             if self.needs.ends:
                 push(self._add_ends(node), total)
 
@@ -170,9 +171,6 @@ class _Search:
         if most is not None:
             if node.size - (-rest // self.heaviest) > most or total > most * self.heaviest:
                 return NEVER
-            spare = (most - node.size) * (self.widest - (not self.needs.ends))
-            if node.unread.bit_count() > len(ports) + max(spare, 0):
-                return NEVER
         return max(total, weight + rest)
 
     def _bound_needs(
@@ -185,14 +183,20 @@ class _Search:
                 1 << i for i in members(needs.edges) if needs.steps[i] & node.call.below
             )
         wanted = union([mask for mask, _, _ in ports])
-        rest = max(rest, needs.least(missing))
+        unread = [node.objects[i].states for i in members(node.unread)]
+        surplus = []
+        for states in dict.fromkeys([*unread, -1]) if unread else ():
+            count = sum([not other & ~states for other in unread])
+            if (count := count - sum([mask & states != 0 for mask, _, _ in ports])) > 0:
+                surplus.append((states, count))
+        rest = max(rest, needs.least(missing, tuple(surplus)))
         for need in members(missing):
             distances, to_end = needs.way(need)
             rest = max(rest, min(to_end, distances.to(wanted)))
             distances, to_end = needs.way(need, whole=True)
             total = max(total, min([to_end, *[d + distances.to(mask) for mask, d, _ in ports]]))
-        for i in members(node.unread):
-            distances, to_end = needs.way_from(node.objects[i].states)
+        for states in unread:
+            distances, to_end = needs.way_from(states)
             rest = max(rest, min(to_end, distances.to(wanted)))
         return rest, total
 

@@ -1,34 +1,33 @@
 """The rules of a workflow. Every plan, from any planner or by hand, passes through here."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import product
 
 from kdplan.knowledge import Description
 from kdplan.ontology.logic import State, bits
 from kdplan.ontology.ontology import Ontology
+from kdplan.planning.building import build
 from kdplan.planning.domain import Action, Options
 from kdplan.planning.draft import Draft, Typed
 from kdplan.planning.problem import Problem
-from kdplan.planning.reasons import why
 from kdplan.planning.wiring import Fault, action_for, check_shape, object_options
-from kdplan.workflow.dag import GIVEN, Reason, Source, Step, Workflow, assemble, runnable_order
+from kdplan.workflow.dag import GIVEN, Source, Workflow, runnable_order
 
 
 def validate(problem: Problem, draft: Draft) -> Workflow:
     """Return a draft as a workflow, or raise InvalidWorkflowError for the first broken rule."""
     try:
-        return accept(problem, draft)
+        return next(build(problem, accept(problem, draft)))
     except Fault as fault:
         raise fault.error(problem, draft) from None
 
 
-def accept(problem: Problem, draft: Draft) -> Workflow:
-    """Return a draft as a workflow, or raise Fault."""
+def accept(problem: Problem, draft: Draft) -> Typed:
+    """Return a draft with the state of each object, or raise Fault."""
     typed = _check(problem, draft)
     if not problem.allow_redundant and (redundant := _redundant(problem, typed)):
         raise Fault(redundant[0], "is redundant: the workflow is valid without it. Remove it.")
-    return _build(problem, typed)
+    return typed
 
 
 def trimmed(problem: Problem, draft: Draft) -> Draft:
@@ -53,7 +52,7 @@ def replay(workflow: Workflow, inputs: Sequence[Description], ontology: Ontology
         states = next(_choices(problem, object_options(problem, draft)))
     except Fault as fault:
         raise fault.error(problem, draft) from None
-    return _build(problem, Typed(draft, states, problem.domain.logic))
+    return next(build(problem, Typed(draft, states, problem.domain.logic)))
 
 
 def check_wiring(workflow: Workflow, ontology: Ontology) -> None:
@@ -191,16 +190,3 @@ def _without(problem: Problem, draft: Draft, step: int, keep: set[int]) -> Draft
     except Fault:
         return None
     return smaller
-
-
-def _build(problem: Problem, typed: Typed) -> Workflow:
-    draft, describe = typed.draft, problem.domain.logic.describe
-    cost = sum(map(problem.cost, draft.actions))
-    if problem.edge_costs:
-        cost += sum(problem.edge_cost(draft.actions[a], draft.actions[b]) for a, b in draft.edges())
-    rows = [tuple([state.description or describe(state) for state in row]) for row in typed.states]
-    steps = [
-        Step(action.spec, draft.wiring[i], rows[i], "", (), Reason(partial(why, problem, typed, i)))
-        for i, action in enumerate(draft.actions)
-    ]
-    return assemble(rows[-1], steps, draft.goals, cost)

@@ -31,16 +31,16 @@ class Source(NamedTuple):
 class Reason:
     """Why a step is there: worked out only when asked for, and no part of the step's identity."""
 
-    __slots__ = ("_text",)
+    __slots__ = ("_arguments", "_write")
 
-    def __init__(self, text: str | Callable[[], str]) -> None:
-        self._text = text
+    def __init__(self, write: Callable[..., str], *arguments: object) -> None:
+        self._write, self._arguments = write, arguments
 
     def __str__(self) -> str:
-        return self._text if isinstance(self._text, str) else self._text()
+        return self._write(*self._arguments)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Reason, (str(self),)
+        return Reason, (str, str(self))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Reason)
@@ -57,7 +57,7 @@ class Step(NamedTuple):
     outputs: tuple[Description, ...]
     operator: str = ""  # Empty until the workflow is instantiated.
     parameters: tuple[tuple[str, Value | None], ...] = ()  # By keyword, sorted.
-    reason: Reason = Reason("The workflow was given with this step.")
+    reason: Reason = Reason(str, "The workflow was given with this step.")
 
     @property
     def why(self) -> str:
