@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -35,6 +35,8 @@ class Baskets:
     items: tuple[str, ...]
     notes: tuple[str, ...] = ()
     name: str = "data"
+    # The keywords of `read` that made these baskets, for a script that is to repeat them.
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
@@ -50,6 +52,11 @@ class Baskets:
 
 def read_baskets(source: Any, form: bool | Sequence[str], options: Options) -> Baskets:
     """Read baskets. `form` is True, or the names of the basket column and the item column."""
+    baskets = _read(source, form, options)
+    return replace(baskets, reading={"baskets": form, **options.stated()})
+
+
+def _read(source: Any, form: bool | Sequence[str], options: Options) -> Baskets:
     if form is not True:
         if not isinstance(form, list | tuple) or len(form) != 2:
             raise DataError(f"baskets must be True, or {_LONG_FORM}; it is {form!r}.")

@@ -36,10 +36,13 @@ class Request:
 def build(table: Table, request: Request, options: Options) -> Dataset:
     """Return the table as a Dataset."""
     if table.spreadsheet:
-        table = replace(table, cells=layout.without_spacing(table.cells))
+        cells, units = layout.without_units(
+            layout.without_spacing(table.cells), table.cells.columns
+        )
+        table = replace(table, cells=cells, notes=(*table.notes, *units))
     _check_size(table)
     is_sparse = sparse.issparse(table.cells)
-    header = [str(at) for at in range(table.cells.shape[1])] if is_sparse else list(table.cells)
+    header = [] if is_sparse else table.cells.columns.tolist()
     request = _resolve(request, table, header)
     habits = Habits(table, options)
     parts, usable, notes = _read_roles(table, request, habits)
@@ -53,16 +56,16 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
         parsed = "target" in named and table.cells[named["target"]].dtype.kind != "f"
         parts["target"] = roles.plain_labels(parts["target"], untyped=parsed and table.untyped)
 
-    aside = [name for role, name in named.items() if role != "time"]
     if is_sparse:
-        features, columns = cells, [Column(name, "numbers") for name in header]
+        features, schema = cells, Schema.for_sparse(cells.shape[1])
     else:
+        aside = tuple(name for role, name in named.items() if role != "time")
         unwanted = {*aside, *request.drop}
         cells = select(cells, [name for name in header if name not in unwanted])
         protected = {*request.kinds, *named.values()}
         features, columns, found = _read_features(cells, request.kinds, protected, habits)
         notes += found + (copy_notes(features, parts["target"]) if "target" in parts else [])
-    schema = Schema(tuple(columns), is_sparse, tuple(header), tuple(aside), table.named, options)
+        schema = Schema(columns, False, tuple(header), aside, table.named, options)
     all_notes = tuple(dict.fromkeys([*table.notes, *notes]))
     return Dataset(features=features, schema=schema, notes=all_notes, name=table.name, **parts)
 
@@ -137,7 +140,7 @@ def _read_roles(
 
 def _read_features(
     cells: pd.DataFrame, kinds: Mapping[str, str], protected: set[str], habits: Habits
-) -> tuple[pd.DataFrame, list[Column], list[str]]:
+) -> tuple[pd.DataFrame, tuple[Column, ...], list[str]]:
     numeric, names = numeric_names(cells), list(cells)
     columns = {name: Column(name, "numbers") for name in names}
     values, remarks = {}, {}
@@ -156,7 +159,7 @@ def _read_features(
     notes += [note for name in kept for note in remarks.get(name, ())]
     if commas := [name for name in kept if columns[name].decimal == ","]:
         notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
-    return select(features, kept), [columns[name] for name in kept], notes
+    return select(features, kept), tuple(columns[name] for name in kept), notes
 
 
 def rebuild(data: Dataset, request: Request) -> Dataset:

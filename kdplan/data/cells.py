@@ -52,8 +52,10 @@ def spell(value: Any) -> str:
 
 def as_text(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
     """Return the text of each cell, or null for a missing one."""
-    if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) == "string":
-        return pa.array(cells, from_pandas=True).cast(pa.large_string())
+    if isinstance(cells.dtype, pd.StringDtype):
+        return pa.array(cells.array).cast(pa.large_string())
+    if pd.api.types.infer_dtype(cells) == "string":
+        return pa.array(cells.where(cells.notna(), None), from_pandas=True).cast(pa.large_string())
     texts = [None if gap else spell(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
     return pa.array(texts, pa.large_string())
 
@@ -83,9 +85,20 @@ def matches(labels: pa.Array, pattern: str) -> np.ndarray:
     return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def sample(cells: pd.Series, size: int = 500) -> pa.Array:
+def is_blank(texts: pa.Array) -> np.ndarray:
+    """Return, for each text, whether it is missing or holds nothing but spaces."""
+    blank = pc.or_(pc.equal(texts, ""), pc.utf8_is_space(texts))
+    return blank.fill_null(True).to_numpy(zero_copy_only=False)
+
+
+def spaced(cells: pd.Series, size: int = 500) -> pa.Array:
+    """Return the texts of evenly spaced cells."""
+    return as_text(cells if len(cells) <= size else cells.iloc[:: len(cells) // size + 1])
+
+
+def sample(cells: pd.Series) -> pa.Array:
     """Return the tidy texts of evenly spaced cells, gaps and their markers aside."""
-    texts = tidy(as_text(cells.iloc[:: len(cells) // size + 1]).drop_null())
+    texts = tidy(spaced(cells).drop_null())
     return texts.filter(~matches(texts, MARKER))
 
 

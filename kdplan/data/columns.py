@@ -12,7 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
-from kdplan.data.cells import BOOLEANS, MARKER, Distinct, count, distinct, matches, quote, tidy
+from kdplan.data.cells import (
+    BOOLEANS,
+    MARKER,
+    Distinct,
+    as_text,
+    count,
+    distinct,
+    matches,
+    quote,
+    tidy,
+)
 from kdplan.data.habits import Habits
 from kdplan.errors import DataError
 
@@ -118,13 +128,13 @@ def finite(values: np.ndarray) -> np.ndarray:
 def _to_numbers(cells: pd.Series, column: Column, habits: Habits) -> Converted:
     if cells.dtype.kind in "biuf":
         return Converted(column, finite(cells.to_numpy(np.float64, na_value=np.nan)), Counter())
-    by_point = habits.assumed_decimal(".", column.decimal) == "."
-    if by_point and (plain := numbers.plain_numbers(cells)) is not None:
+    by_point = habits.assumed_decimal(column.name, ".") == "."
+    if by_point and (plain := numbers.plain_numbers(as_text(cells))) is not None:
         return Converted(replace(column, decimal=habits.decimal), finite(plain), Counter())
     found = distinct(cells)
     labels = tidy(found.labels)
     digits = numbers.bare(labels, column.unit)
-    decimal = habits.decimal_for(column.name, digits, column.decimal)
+    decimal = habits.decimal_for(column.name, digits)
     values = numbers.parse_numbers(digits, decimal or ".")
     for word, truth in BOOLEANS.items():
         values[np.asarray(pc.equal(pc.ascii_lower(labels), word))] = truth

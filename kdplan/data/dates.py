@@ -48,9 +48,10 @@ def fitting_formats(labels: pa.Array) -> list[str]:
     >>> fitting_formats(pa.array(["01/02/2024"])), fitting_formats(pa.array(["13/02/2024"]))
     (['%d/%m/%Y', '%m/%d/%Y'], ['%d/%m/%Y'])
     """
+    labels = labels.filter(~matches(labels, _ISO_SHAPE))
     shaped = [layout for layout, shape in _SHAPES.items() if matches(labels, shape).any()]
     if len(shaped) <= 1:
-        return shaped
+        return shaped or [ISO]
     read = {layout: ~np.isnat(parse_dates(labels, layout)) for layout in shaped}
     best = max(shaped, key=lambda layout: read[layout].sum())
     if best not in _NUMERIC:
@@ -65,9 +66,9 @@ def fitting_formats(labels: pa.Array) -> list[str]:
     return [best, *rivals]
 
 
-def has_offsets(labels: pa.Array) -> bool:
-    """Whether some text states its time zone."""
-    return bool(matches(labels, f".*{_OFFSET}").any())
+def with_offsets(labels: pa.Array) -> np.ndarray:
+    """Return, for each text, whether it states its time zone."""
+    return matches(labels, f".*{_OFFSET}")
 
 
 def zone_name(zone: tzinfo) -> str:
@@ -104,7 +105,7 @@ def parse_dates(labels: pa.Array, layout: str, zone: str | None = None) -> np.nd
 def _parse_as(labels: pa.Array, day: str, zone: str | None) -> np.ndarray:
     """Read texts whose day is written in one way, whatever their clocks and offsets."""
     texts = pd.Series(labels, dtype="str")
-    zoned = matches(labels, f".*{_OFFSET}")
+    zoned = with_offsets(labels)
     if zoned.any() and not zone and "%z" not in day:
         texts, zoned = texts.str.replace(_OFFSET, r"\1", regex=True), np.zeros_like(zoned)
     elif zoned.any():

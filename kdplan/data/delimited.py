@@ -23,14 +23,16 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _END = "\0end"
 
 
-def records(text: str, separator: str, name: str = "") -> Iterator[tuple[int, list[str]]]:
+def records(
+    text: str, separator: str, name: str = "", skipped: int = 0
+) -> Iterator[tuple[int, list[str]]]:
     """Yield each record, with the number of lines above it.
 
     With a file's `name`, a quotation mark that is never closed is an error.
     """
     lines = chain((line[0] for line in LINE.finditer(text)), [_END])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    above = 0
+    above = skipped
     for row in reader:
         if row == [_END]:
             return
@@ -40,7 +42,7 @@ def records(text: str, separator: str, name: str = "") -> Iterator[tuple[int, li
                 "The file may be truncated; if not, close or double the mark."
             )
         yield above, row
-        above = reader.line_num
+        above = skipped + reader.line_num
 
 
 @contextmanager
@@ -138,11 +140,11 @@ def _read_quickly(body: str, separator: str, width: int) -> pd.DataFrame | None:
 def _read_carefully(body: str, separator: str, width: int, above: int, name: str) -> pd.DataFrame:
     """Read what Arrow cannot, such as padded cells, or say which line is at fault."""
     rows, faults = [], []
-    for line, row in records(body, separator, name):
+    for line, row in records(body, separator, name, above):
         if len(row) >= width and not "".join(row[width:]).strip():
             rows.append(row[:width])
         elif "".join(row).strip():
-            faults.append((above + line + 1, row, len(rows)))
+            faults.append((line + 1, row, len(rows)))
     if not faults:
         return pd.DataFrame(rows, columns=range(width), dtype="str")
     line, row, rows_before = faults[0]

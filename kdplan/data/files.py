@@ -31,6 +31,8 @@ def read_bytes(path: Path) -> bytes:
     """Return the content of a file, unpacked if its name ends in .gz."""
     try:
         size = path.stat().st_size
+        if not size and path.is_file():
+            raise empty(path.name)
         check_unpacked_size(size, size, path)
         if path.suffix.lower() != ".gz":
             return path.read_bytes()

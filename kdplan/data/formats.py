@@ -56,20 +56,24 @@ def read_json_lines(path: Path, options: Options) -> Table:
 
 
 def read_excel(path: Path, options: Options) -> Table:
-    """Read one sheet of a workbook, by default the first that holds anything."""
-    rows, notes = _sheet_rows(path, options.sheet)
+    """Read one sheet of a workbook, by default the first that holds a table."""
+    rows, sheet, others = _sheet_rows(path, options.sheet)
+    name = f"{path.name} (sheet {sheet!r})" if others else path.name
+    notes = []
+    if others and options.sheet is None:
+        notes.append(f"Read the sheet {sheet!r}. Pass sheet to read {quote(others)} instead.")
     rows = rows[options.skip_rows :]
     head = [[spell(cell) for cell in row] for row in rows[: layout.HEAD_ROWS]]
     if not layout.usual_width(head)[0]:
-        raise files.empty(path.name)
+        raise files.empty(name)
     at = layout.find_header(head, options)
-    names = layout.column_names(head, at, len(head[at]), options, path.name)
+    names = layout.column_names(head, at, len(head[at]), options, name)
     body = rows[at if options.header is False else at + 1 :]
     cells = pd.DataFrame(body, columns=names, dtype=object)
     cells, trimmed = layout.trim(cells.mask(cells == ""))
     return Table(
         cells=cells,
-        name=path.name,
+        name=name,
         notes=(*notes, *layout.title_notes(head[:at]), *trimmed),
         named=options.header is not False,
         untyped=True,  # Spreadsheets store many a number as text, and every integer as a float.
@@ -77,7 +81,8 @@ def read_excel(path: Path, options: Options) -> Table:
     )
 
 
-def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], list[str]]:
+def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], str, list[str]]:
+    """Return the rows of a sheet, its name, and the names of the other sheets."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     content = files.read_bytes(path)
@@ -85,14 +90,14 @@ def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], l
         _check_workbook_size(content, path)
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = book.sheet_names
-        for name in names if sheet is None else [_find_sheet(sheet, names, path)]:
-            if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
-                others = [other for other in names if other != name and sheet is None]
-                note = f"Read the sheet {name!r}. Pass sheet= to read {quote(others)} instead."
-                return rows, [note] * bool(others)
+        wanted = names if sheet is None else [_find_sheet(sheet, names, path)]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+        # A cover page of a line or two loses to a table. Otherwise the first wins.
+        best = max(sheets, key=lambda s: (s.height > 2 and s.width > 1, s.height > 0))
+        others = [name for name in names if name != best.name]
+        return best.to_python(skip_empty_area=False), best.name, others
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise files.damaged(path, "a workbook", error) from error
-    raise files.empty(path.name)
 
 
 def _find_sheet(sheet: str | int, names: list[str], path: Path) -> str:

@@ -13,13 +13,13 @@ _CHUNK_CELLS = 2**19
 
 def numeric_names(cells: pd.DataFrame) -> set[str]:
     """Return the columns that hold plain numbers, and so need no reading one by one."""
-    dtypes = cells.dtypes.items()
+    dtypes = zip(cells.columns.tolist(), cells.dtypes.tolist(), strict=True)
     return {name for name, dtype in dtypes if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
 
 
 def select(cells: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Return these columns as views. `cells[names]` would copy them."""
-    if list(names) == list(cells):
+    if list(names) == cells.columns.tolist():
         return cells
     positions = cells.columns.get_indexer(names)
     if len(positions) and (np.diff(positions) == 1).all():

@@ -1,5 +1,6 @@
 """Which kind a column is: by its dtype if that says, or else by what its text looks like."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,15 @@ import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
 from kdplan.data.cells import MARKER, as_text, count, distinct, matches, quote, sample, tidy
-from kdplan.data.columns import STRAY_SHARE, Column, Converted, convert, plain_dtype, respellable
+from kdplan.data.columns import (
+    STRAY_SHARE,
+    Column,
+    Converted,
+    convert,
+    finite,
+    plain_dtype,
+    respellable,
+)
 from kdplan.data.habits import Habits
 from kdplan.errors import DataError
 
@@ -35,6 +44,8 @@ def infer(cells: pd.Series, habits: Habits, kind: str | None = None) -> tuple[Co
         kind = "categories"
     if kind in ("categories", "text"):
         return _as_labels(cells, kind, habits), []
+    if kind != "dates" and (plain := _as_plain_numbers(cells, habits)):
+        return plain, []
 
     texts = sample(cells)
     if len(texts) < 20 < len(cells):  # A sample can miss the values of a mostly empty column.
@@ -51,6 +62,20 @@ def infer(cells: pd.Series, habits: Habits, kind: str | None = None) -> tuple[Co
         notes.append(_mixed_note(name))
     converted = _as_labels(cells, None, habits)
     return converted, notes if converted.column.kind == "categories" else []
+
+
+def _as_plain_numbers(cells: pd.Series, habits: Habits) -> Converted | None:
+    """Settle the commonest case, numbers as programs write them, without a closer look."""
+    if habits.options.date_format or not isinstance(cells.dtype, pd.StringDtype):
+        return None
+    texts = as_text(cells)
+    values = numbers.plain_numbers(texts)
+    if values is None or not np.isfinite(values).any():
+        return None
+    if numbers.has_zero_padding(texts) or habits.assumed_decimal(str(cells.name), ".") != ".":
+        return None
+    column = Column(str(cells.name), "numbers", decimal=habits.decimal)
+    return Converted(column, finite(values), Counter())
 
 
 def _share(texts: pa.Array, pattern: str) -> float:
@@ -77,7 +102,7 @@ def _propose(cells: pd.Series, texts: pa.Array, kind: str | None, habits: Habits
 
 
 def _date_column(cells: pd.Series) -> Column:
-    zone = "UTC" if dates.has_offsets(as_text(cells)) else None
+    zone = "UTC" if dates.with_offsets(as_text(cells)).any() else None
     return Column(str(cells.name), "dates", time_zone=zone)
 
 

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kdplan.data.cells import MARKER, as_text, count, matches, quote, sample, spell, tidy
+from kdplan.data.cells import MARKER, as_text, count, is_blank, matches, quote, sample, spell, tidy
 from kdplan.data.numbers import bare, parse_numbers
 from kdplan.data.options import Options
 from kdplan.data.table import check_names
@@ -106,18 +108,21 @@ def title_notes(above: Rows) -> list[str]:
 
 def blank_rows(cells: pd.DataFrame) -> np.ndarray:
     """Return the positions of the rows with nothing in them."""
-    return _rows_like(cells, [""] * cells.shape[1])
+    return _rows_where(cells, lambda _, texts: is_blank(texts))
 
 
-def _rows_like(cells: pd.DataFrame, texts: Sequence[str]) -> np.ndarray:
+def _header_rows(cells: pd.DataFrame) -> np.ndarray:
+    return _rows_where(cells, lambda name, texts: pc.equal(texts, name).fill_null(False))
+
+
+def _rows_where(cells: pd.DataFrame, test: Callable[[str, pa.Array], Any]) -> np.ndarray:
+    """Return the rows in which every cell passes. The first column usually rules out all."""
     rows = np.arange(len(cells))
-    for name, text in zip(cells, texts, strict=True):
+    for name, column in cells.items():
         if not len(rows):
             break
-        column = cells[name] if len(rows) == len(cells) else cells[name].iloc[rows]
-        rows = rows[
-            np.asarray(pd.Series(as_text(column), dtype="str").fillna("").str.strip() == text)
-        ]
+        column = column if len(rows) == len(cells) else column.iloc[rows]
+        rows = rows[np.asarray(test(name, as_text(column)))]
     return rows
 
 
@@ -134,15 +139,12 @@ def without_spacing(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Leave out what is not data: blank rows at the end, units, totals, a repeated header."""
+    """Leave out what is not data: blank rows at the end, totals, a repeated header."""
     cells, notes = _without_blank_end(cells), []
     if cells.shape[1] > 1 and not all(name.isdigit() for name in cells):
-        if len(repeats := _rows_like(cells, list(cells))):
+        if len(repeats := _header_rows(cells)):
             notes.append(f"Left out {count(len(repeats), 'row')} repeating the header.")
             cells = without_rows(cells, repeats)
-        if len(cells) > 2 and _starts_with_units(cells):
-            notes.append(f"Left out the row of units: {quote(filter(None, _row(cells, 0)))}.")
-            cells = without_rows(cells, [0])
         if len(cells) > 2 and _ends_with_totals(cells):
             notes.append("Left out the last row, which holds totals.")
             cells = _without_blank_end(cells.iloc[:-1])
@@ -160,15 +162,17 @@ def _row(cells: pd.DataFrame, at: int) -> list[str]:
     return ["" if pd.isna(cell) else spell(cell).strip() for cell in cells.iloc[at]]
 
 
-def _starts_with_units(cells: pd.DataFrame) -> bool:
-    """Whether the first row has no number, and a word on top of columns of numbers."""
-    first = pa.array(_row(cells, 0))
-    if matches(first, r"[-+(]?\d.*").any():
-        return False
-    words = cells.columns[~matches(first, MARKER)]
-    below = (sample(cells[name].iloc[1:HEAD_ROWS]) for name in words)
+def without_units(cells: pd.DataFrame, numeric: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out a first row that has no number, and words on top of these columns of numbers."""
+    first = _row(cells, 0) if len(cells) > 2 and cells.shape[1] > 1 else []
+    if not first or matches(pa.array(first), r"[-+(]?\d.*|[<>].*").any():
+        return cells, []
+    words = cells.columns[~matches(pa.array(first), MARKER)]
+    below = (sample(cells[name].iloc[1:HEAD_ROWS]) for name in words if name in numeric)
     on_numbers = sum(len(set(b)) > 1 and matches(b, _NUMBER.pattern).all() for b in below)
-    return bool(on_numbers >= min(2, len(words)) > 0)
+    if on_numbers <= len(words) / 2:
+        return cells, []
+    return without_rows(cells, [0]), [f"Left out the row of units: {quote(filter(None, first))}."]
 
 
 def _ends_with_totals(cells: pd.DataFrame) -> bool:

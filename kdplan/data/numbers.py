@@ -5,11 +5,10 @@ from collections import Counter
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kdplan.data.cells import as_text, matches
+from kdplan.data.cells import matches
 
 _CURRENCY = "[$€£¥₹₩₽]"
 _UNIT = re.compile(
@@ -28,14 +27,13 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-ZERO_PADDED = r"0\d+"
 
 
-def plain_numbers(cells: pd.Series) -> np.ndarray | None:
+def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     """Read a column of numbers as programs write them, or return None. This is the fast path."""
-    texts = as_text(cells)
     with suppress(pa.ArrowInvalid):
-        for part in (texts[:50], texts):  # A cast that fails is slow, so fail on a few cells.
+        # A cast that fails is slow, so fail on a few cells.
+        for part in (texts[:50], texts) if len(texts) > 500 else (texts,):
             numbers = pc.if_else(pc.is_in(part, _COMMON_GAPS), None, part).cast(pa.float64())
         return numbers.to_numpy(zero_copy_only=False)
     return None
@@ -43,9 +41,8 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
 
 def has_zero_padding(texts: pa.Array) -> bool:
     """Whether some text is a code such as 007, which a number could not keep."""
-    suspects = texts.filter(pc.starts_with(texts, "0"))
-    suspects = suspects.filter(pc.ascii_is_decimal(suspects))
-    return bool(matches(suspects, ZERO_PADDED).any())
+    suspects = texts.filter(pc.and_(pc.starts_with(texts, "0"), pc.ascii_is_decimal(texts)))
+    return bool(len(suspects)) and pc.max(pc.binary_length(suspects)).as_py() > 1
 
 
 def find_unit(texts: pa.Array) -> str | None:

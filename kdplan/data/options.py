@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -42,3 +43,7 @@ class Options:
                 pd.to_datetime(["0"], format=self.date_format, errors="coerce")
         except (ValueError, re.error) as error:
             raise DataError(f'date_format must be like "%d/%m/%Y": {error}.') from error
+
+    def stated(self) -> dict[str, Any]:
+        """Return the options that were given, as keywords of `read`."""
+        return {key: value for key, value in asdict(self).items() if value is not None}

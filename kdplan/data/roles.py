@@ -12,6 +12,7 @@ from kdplan.data.cells import (
     as_text,
     count,
     distinct,
+    is_blank,
     matches,
     quote,
     spell,
@@ -65,7 +66,9 @@ def read_target(
             f"The target {cells.name!r} must hold classes or numbers, not {kind or 'dates'}. "
             "For dates, subtract a start date and predict the number of days."
         )
-    if cells.dtype.kind in "cm" or isinstance(cells.dtype, pd.ArrowDtype | pd.SparseDtype):
+    if cells.dtype.kind in "cm" or (
+        isinstance(cells.dtype, pd.ArrowDtype | pd.SparseDtype) and not _is_arrow_integer(cells)
+    ):
         cells = plain_dtype(cells)
     if cells.dtype == "category":
         cells = cells.astype(object)
@@ -76,10 +79,15 @@ def read_target(
         known = known & np.isfinite(cells.to_numpy(na_value=np.nan))
     elif pd.api.types.is_string_dtype(cells.dtype):
         known = known & ~cells.isin([np.inf, -np.inf] if cells.dtype == object else []).to_numpy()
-        known &= ~matches(as_text(cells), r"\s*")
+        known &= ~is_blank(as_text(cells))
     if kind == "categories" and cells.dtype.kind == "f" and (cells[known] % 1).any():
         cells = cells.map(spell)
     return cells, known, notes
+
+
+def _is_arrow_integer(cells: pd.Series) -> bool:
+    """Such a column would turn into floats for the sake of its gaps."""
+    return isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind in "iu"
 
 
 def _parse_target(
@@ -137,6 +145,7 @@ def is_whole(numbers: pd.Series) -> bool:
 
 def read_groups(cells: pd.Series, habits: Habits) -> tuple[pd.Series, list[str]]:
     """Return the group of each row. Rows without one stay together, as they may be related."""
+    cells = cells.infer_objects()
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf" and not cells.hasnans:
         return cells, []
     values = convert(cells, Column(str(cells.name), "categories"), habits).values

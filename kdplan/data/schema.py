@@ -1,7 +1,7 @@
 """The columns of a table, and how to read new data in the same way."""
 
 import unicodedata
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from kdplan.data.columns import KINDS, Column, convert_new
 from kdplan.data.files import check_cells
 from kdplan.data.frames import assemble, numeric_names
 from kdplan.data.habits import Habits
+from kdplan.data.layout import without_units
 from kdplan.data.options import Options
 from kdplan.data.sources import as_sparse, load
 from kdplan.data.table import Table
@@ -37,21 +38,32 @@ class Schema:
     named: bool = True
     options: Options = field(default_factory=Options)
 
+    @classmethod
+    def for_sparse(cls, width: int) -> "Schema":
+        """Return the schema of a sparse matrix with this many columns."""
+        header = tuple(map(str, range(width)))
+        columns = tuple(Column(name, "numbers") for name in header)
+        return cls(columns, sparse=True, header=header, named=False)
+
     def names(self, *kinds: str) -> list[str]:
         """Return the names of the features of these kinds, or of all features."""
         return [column.name for column in self.columns if not kinds or column.kind in kinds]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the schema as plain JSON values, without those that are defaults."""
+        if self.sparse:  # There may be millions of columns, and all are alike.
+            return {"sparse_columns": len(self.columns)}
         stored: dict[str, Any] = {"columns": [_stated(column) for column in self.columns]}
-        stored |= {"sparse": self.sparse, "named": self.named}
-        options = {key: value for key, value in asdict(self.options).items() if value is not None}
+        stored |= {"named": self.named}
+        options = self.options.stated()
         return stored | {"header": list(self.header), "roles": list(self.roles), "options": options}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Schema":
         """Return the schema that `to_dict` stored."""
         try:
+            if "sparse_columns" in stored:
+                return cls.for_sparse(stored["sparse_columns"])
             columns = tuple(Column(**_tupled(column)) for column in stored["columns"])
             if unknown := {column.kind for column in columns} - set(KINDS):
                 raise ValueError(f"unknown kind {quote(unknown)}")
@@ -65,7 +77,7 @@ class Schema:
 
         The options are those of `read`, for a file that is laid out in another way.
         """
-        if isinstance(getattr(source, "schema", None), Schema):
+        if hasattr(source, "features") and isinstance(getattr(source, "schema", None), Schema):
             source = source.features
         # Each column knows its spelling, and a file that proves another is believed.
         settings = replace(self.options, **{"decimal": None, "date_format": None} | options)
@@ -77,7 +89,11 @@ class Schema:
             check_cells(table.cells.shape[0], table.cells.shape[1], table.name)
             table = replace(table, cells=load(table.cells.toarray(), settings).cells)
         cells = self._matched(table)
-        habits, numeric = Habits(table, settings), numeric_names(cells)
+        decimals = {c.name: c.decimal for c in self.columns if c.kind == "numbers"}
+        if table.spreadsheet:
+            cells, _ = without_units(cells, decimals)
+        habits = Habits(replace(table, cells=cells), settings, decimals)
+        numeric = numeric_names(cells)
         read = {
             column.name: convert_new(cells[column.name], column, habits)
             for column in self.columns

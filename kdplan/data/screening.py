@@ -56,7 +56,7 @@ def screen(
         "id": "Left out as a row id: {}. To keep such a column, name it in kinds.",
     }
     notes = [sentences[why].format(quote(names, 20)) for why, names in verdicts.items() if names]
-    return [name for name in features if name not in useless], notes
+    return [name for name in features.columns.tolist() if name not in useless], notes
 
 
 def _sample_rows(rows: int) -> np.ndarray:
@@ -69,7 +69,7 @@ def _sample_rows(rows: int) -> np.ndarray:
 def _sample(features: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     """Return some rows as floats, with a code for each value that is not a number."""
     some, numeric = features.iloc[rows], numeric_names(features)
-    is_numeric = np.array([name in numeric for name in some], dtype=bool)
+    is_numeric = np.array([name in numeric for name in some.columns.tolist()], dtype=bool)
     values = np.empty(some.shape)
     values[:, is_numeric] = some.iloc[:, is_numeric].to_numpy(np.float64)
     for at in np.flatnonzero(~is_numeric):
@@ -85,7 +85,7 @@ def _count_distinct(values: np.ndarray) -> np.ndarray:
 def _suspects(features: pd.DataFrame) -> list[str]:
     values = _sample(features, _sample_rows(len(features)))
     different = _count_distinct(values)
-    unique_and_whole = (different >= 0.9 * len(values)) & ~(values % 1 > 0).any(axis=0)
+    unique_and_whole = (different >= 0.9 * len(values)) & ~(values > np.floor(values)).any(axis=0)
     return list(features.columns[(different == 1) | unique_and_whole])
 
 
@@ -132,7 +132,7 @@ def copy_notes(features: pd.DataFrame, target: pd.Series) -> list[str]:
     codes = pd.factorize(some)[0]
     first = np.unique(codes, return_index=True)[1]
     suspects = ~(np.abs(values - values[first[codes]]) > 0).any(axis=0)
-    suspects &= _count_distinct(values) >= 0.8 * len(first)
+    suspects[suspects] = _count_distinct(values[:, suspects]) >= 0.8 * len(first)
     if len(first) > len(rows) / 2:  # That test is too easy when labels seldom repeat.
         if target.dtype.kind in "iuf":
             suspects &= _are_linear(values, some.to_numpy(np.float64))
