@@ -10,14 +10,14 @@ from scipy import sparse
 
 from kdplan.data import layout, roles
 from kdplan.data.cells import count, quote
-from kdplan.data.columns import KINDS, Column
+from kdplan.data.columns import KINDS
 from kdplan.data.dataset import Dataset, take_rows
-from kdplan.data.frames import assemble, numeric_names, select
+from kdplan.data.features import read_features
+from kdplan.data.frames import select
 from kdplan.data.habits import Habits
-from kdplan.data.inference import infer
 from kdplan.data.options import Options
 from kdplan.data.schema import Schema
-from kdplan.data.screening import copy_notes, screen
+from kdplan.data.screening import copy_notes
 from kdplan.data.table import Table, find_column
 from kdplan.errors import DataError, suggest
 
@@ -63,7 +63,7 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
         unwanted = {*aside, *request.drop}
         cells = select(cells, [name for name in header if name not in unwanted])
         protected = {*request.kinds, *named.values()}
-        features, columns, found = _read_features(cells, request.kinds, protected, habits)
+        features, columns, found = read_features(cells, request.kinds, protected, habits)
         notes += found + (copy_notes(features, parts["target"]) if "target" in parts else [])
         schema = Schema(columns, False, tuple(header), aside, table.named, options)
     all_notes = tuple(dict.fromkeys([*table.notes, *notes]))
@@ -136,30 +136,6 @@ def _read_roles(
             )
         usable, notes = usable & known, notes + found
     return parts, usable, notes
-
-
-def _read_features(
-    cells: pd.DataFrame, kinds: Mapping[str, str], protected: set[str], habits: Habits
-) -> tuple[pd.DataFrame, tuple[Column, ...], list[str]]:
-    numeric, names = numeric_names(cells), list(cells)
-    columns = {name: Column(name, "numbers") for name in names}
-    values, remarks = {}, {}
-    for name in names:
-        if name not in numeric or kinds.get(name, "numbers") != "numbers":
-            converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
-            columns[name], values[name] = converted.column, converted.values
-    features = assemble(cells, names, values)
-    text = {name for name in values if columns[name].kind == "text"}
-    kept, notes = screen(features, text, protected)
-    if not kept:
-        raise DataError(
-            " ".join([f"{habits.table.name} has no column to learn from.", *notes])
-            + " Give it a column that varies, beside any target."
-        )
-    notes += [note for name in kept for note in remarks.get(name, ())]
-    if commas := [name for name in kept if columns[name].decimal == ","]:
-        notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
-    return select(features, kept), tuple(columns[name] for name in kept), notes
 
 
 def rebuild(data: Dataset, request: Request) -> Dataset:

@@ -27,15 +27,20 @@ def select(cells: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({name: cells[name] for name in names}, index=cells.index, copy=False)
 
 
-def assemble(cells: pd.DataFrame, names: Sequence[str], read: Mapping[str, Any]) -> pd.DataFrame:
-    """Return the named columns: from `read` if they are there, or else as floats from `cells`."""
+def assemble(
+    cells: pd.DataFrame, names: Sequence[str], read: Mapping[str, Any]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the named columns: from `read` if they are there, or else as floats from `cells`.
+
+    Also return the names of the latter in which infinities became gaps.
+    """
     floats = _as_floats(select(cells, [name for name in names if name not in read]))
-    changed = {name: finite(floats[name].to_numpy()) for name in _with_infinities(floats)}
-    changed |= read
+    infinite = _with_infinities(floats)
+    changed = {name: finite(floats[name].to_numpy()) for name in infinite} | dict(read)
     if not changed:
-        return floats
+        return floats, []
     columns = {name: changed[name] if name in changed else floats[name] for name in names}
-    return pd.DataFrame(columns, index=cells.index, copy=False)
+    return pd.DataFrame(columns, index=cells.index, copy=False), infinite
 
 
 def _as_floats(numbers: pd.DataFrame) -> pd.DataFrame:

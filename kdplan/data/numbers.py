@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from kdplan.data.cells import matches
 
 _CURRENCY = "[$€£¥₹₩₽]"
+# Only these may touch the number: 12kg is a weight, but 12B is a seat.
+_SYMBOL = "[kcmµn]?m|[kmµ]?g|m?s|min|h|ml|lbs?|oz|ft|in|°[CF]?"
 _UNIT = re.compile(
     rf"[-+(]?({_CURRENCY}) ?[-+\d.,' ]+\)?"
-    rf"|[-+(]?[\d.,' ]*\d(?: ?(%|{_CURRENCY})| ([^\d\s]{{1,8}}))\)?"
+    rf"|[-+(]?[\d.,' ]*\d(?: ?(%|{_CURRENCY}|{_SYMBOL})| ([^\d\s]{{1,8}}))\)?"
 )
 _TO_ASCII = {0x2212: "-", 0x2013: "-", 0x2019: "'", 0xA0: " ", 0x2009: " ", 0x202F: " "}
 _TO_ASCII |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width forms.

@@ -99,7 +99,7 @@ class Schema:
             for column in self.columns
             if column.kind != "numbers" or column.name not in numeric
         }
-        features = assemble(cells, self.names(), read)
+        features, _ = assemble(cells, self.names(), read)
         return as_sparse(sparse.csr_array(features.to_numpy())) if self.sparse else features
 
     def _matched(self, table: Table) -> pd.DataFrame:

@@ -43,6 +43,8 @@ def listed(values):
         (["1.5", "2.5", "about 3", "4"], "numbers", [1.5, 2.5, None, 4]),
         (["5%", "12.5%", ""], "numbers", [5, 12.5, None]),
         (["3 kg", "4.5 kg"], "numbers", [3, 4.5]),
+        (["3kg", "4.5kg"], "numbers", [3, 4.5]),
+        (["3B", "4B"], "categories", ["3B", "4B"]),
         (["3 kg", "400 g"], "categories", ["3 kg", "400 g"]),
         (["12,34,567", "1'000"], "numbers", [1234567, 1000]),
     ],
@@ -59,6 +61,11 @@ def test_cells_in_a_file(save, cells, kind, values):
 def test_numbers_mixed_with_text_are_read_one_way_and_noted(cells, kind):
     data = read(pd.DataFrame({"c": cells}))
     assert data.notes[0].startswith(f"Column 'c' mixes numbers and text, and was read as {kind}")
+
+
+def test_markers_and_infinities_are_noted():
+    data = read({"a": ["1", "n/a", "", "2"], "b": [1, -np.inf, 2, 3], "c": [1, NAN, 2, 3]})
+    assert data.notes == ("Read 'inf', 'n/a' as gaps in 'a', 'b'.",)
 
 
 def test_product_codes_are_not_numbers_with_slips(save):

@@ -1,0 +1,57 @@
+"""The features of a table: each column read as its kind, and the useless ones left out."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from kdplan.data.cells import MARKER, distinct, is_blank, matches, quote, tidy
+from kdplan.data.columns import Column
+from kdplan.data.frames import assemble, numeric_names, select
+from kdplan.data.habits import Habits
+from kdplan.data.inference import infer
+from kdplan.data.screening import screen
+from kdplan.errors import DataError
+
+
+def read_features(
+    cells: pd.DataFrame, kinds: Mapping[str, str], protected: set[str], habits: Habits
+) -> tuple[pd.DataFrame, tuple[Column, ...], list[str]]:
+    """Return the features that are kept, their columns, and notes."""
+    numeric, names = numeric_names(cells), list(cells)
+    columns = {name: Column(name, "numbers") for name in names}
+    values, remarks = {}, {}
+    for name in names:
+        if name not in numeric or kinds.get(name, "numbers") != "numbers":
+            converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
+            columns[name], values[name] = converted.column, converted.values
+    features, infinite = assemble(cells, names, values)
+    text = {name for name in values if columns[name].kind == "text"}
+    kept, notes = screen(features, text, protected)
+    if not kept:
+        raise DataError(
+            " ".join([f"{habits.table.name} has no column to learn from.", *notes])
+            + " Give it a column that varies, beside any target."
+        )
+    notes += [note for name in kept for note in remarks.get(name, ())]
+    parsed = [n for n in kept if n in values and columns[n].kind in ("numbers", "dates")]
+    markers = {name: _markers(cells[name], values[name]) for name in parsed}
+    notes += _gap_notes(markers | {name: ["inf"] for name in infinite if name in kept})
+    if commas := [name for name in kept if columns[name].decimal == ","]:
+        notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
+    return select(features, kept), tuple(columns[name] for name in kept), notes
+
+
+def _markers(cells: pd.Series, values: np.ndarray) -> list[str]:
+    """Return the markers, such as NA, that stand where a column now has gaps."""
+    gaps = pd.isna(values)
+    if not gaps.any():
+        return []
+    labels = tidy(distinct(cells[gaps]).labels)
+    return labels.filter(matches(labels, MARKER) & ~is_blank(labels)).to_pylist()
+
+
+def _gap_notes(markers: Mapping[str, list[str]]) -> list[str]:
+    names = [name for name, found in markers.items() if found]
+    found = sorted({marker for name in names for marker in markers[name]})
+    return [f"Read {quote(found)} as gaps in {quote(names, 20)}."] * bool(names)
