@@ -14,8 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
-from sklearn.metrics import auc, roc_curve
+from sklearn.metrics import roc_curve
 
+from kdplan.execution.report_text import group_sizes
 from kdplan.execution.result import HeldOut, Result
 from kdplan.execution.storage_types import Plot, StoredResult
 from kdplan.workflow.labels import printable
@@ -51,7 +52,7 @@ def _svg(paint: Painter) -> str:
     text = StringIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((3.6, 2.9))
+        figure = Figure((2.7, 2.3))
         paint(figure.add_subplot())
         figure.savefig(text, format="svg", bbox_inches="tight", metadata={"Date": None})
     return text.getvalue()
@@ -74,8 +75,8 @@ def _of_predictions(held: HeldOut) -> Iterator[tuple[str, Painter]]:
 
 
 def _of_output(output: Any) -> Iterator[tuple[str, Painter]]:
-    if (labels := getattr(output, "labels_", None)) is not None:
-        yield "Rows in each group", partial(_sizes, np.asarray(labels), output)
+    if sizes := list(group_sizes(output).items())[:_MOST_BARS]:
+        yield "Rows in each group", partial(_bars, *zip(*sizes, strict=True), "rows")
     if not isinstance(output, pd.DataFrame) or "rule" not in output or output.empty:
         return
     if {"support", "confidence", "lift"} <= set(output):
@@ -103,7 +104,7 @@ def _commonest(truth: Any, most: int) -> Any:
 
 def _confusion(truth: Any, predicted: Any, names: Sequence[str], axes: Axes) -> None:
     shown = np.arange(len(names)) if len(names) <= _MOST_BARS else _commonest(truth, _MOST_BARS - 1)
-    labels = [names[i] for i in shown] + ["(others)"] * (len(shown) < len(names))
+    labels = [names[int(i)] for i in shown] + ["(others)"] * (len(shown) < len(names))
     place = np.full(len(names), len(shown))
     place[shown] = np.arange(len(shown))
     counts = np.zeros((len(labels), len(labels)), int)
@@ -132,7 +133,7 @@ def _roc(truth: Any, probabilities: Any, names: Sequence[str], axes: Axes) -> No
         false, true, _ = roc_curve(truth == i, probabilities[:, i])
         grid = np.linspace(0, 1, 101)
         axes.plot([0, *grid], [0, *np.interp(grid, false, true)])
-        labels.append(f"{names[i]} (AUC {auc(false, true):.2f})")
+        labels.append(names[i])
     _unit_square(axes, labels, "false positive rate", "true positive rate")
 
 
@@ -169,13 +170,6 @@ def _errors(errors: Any, axes: Axes) -> None:
     axes.set(xlabel="predicted minus actual", ylabel="examples")
 
 
-def _sizes(labels: Any, model: Any, axes: Axes) -> None:
-    sizes = pd.Series(labels).value_counts().head(_MOST_BARS).sort_index()
-    detects = hasattr(model, "decision_function") and set(sizes.index) <= {-1, 1}
-    special = {-1: "outlier", 1: "ordinary"} if detects else {-1: "no cluster"}
-    _bars([special.get(label, f"cluster {label}") for label in sizes.index], sizes, "rows", axes)
-
-
 def _associations(rules: pd.DataFrame, axes: Axes) -> None:
     rules = rules.head(500)
     dots = axes.scatter(rules["support"], rules["confidence"], 22, rules["lift"], cmap="viridis")
@@ -191,6 +185,7 @@ def _subgroups(subgroups: pd.DataFrame, measure: str, axes: Axes) -> None:
 
 def _bars(names: Any, values: Any, measure: str, axes: Axes) -> None:
     labels = [textwrap.fill(_label(name, 110), 60) for name in names]
+    axes.figure.set_figheight(0.8 + 0.32 * len(labels))  # type: ignore[union-attr]
     axes.barh(range(len(labels)), values, color=_BLUE)
     axes.set_yticks(range(len(labels)), labels, size=8)
-    axes.set(xlabel=measure, ylim=(max(len(labels), 3) - 0.4, -0.6))
+    axes.set(xlabel=measure, ylim=(len(labels) - 0.4, -0.6))

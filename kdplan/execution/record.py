@@ -105,8 +105,10 @@ def _add_run(graph: Graph, result: Result, workflow: URIRef) -> URIRef:
     ]
     facts = {
         RDF.type: [KD.Run, MLS.Run, PROV.Activity],
-        PROV.startedAtTime: result.started,
-        PROV.endedAtTime: result.ended,
+        # HermiT refuses a time with microseconds.
+        PROV.startedAtTime: result.started.replace(microsecond=0),
+        PROV.endedAtTime: result.ended.replace(microsecond=0),
+        KD.seconds: (result.ended - result.started).total_seconds(),
         PROV.wasAssociatedWith: software,
         PROV.qualifiedAssociation: add(graph, part(run, "association"), association),
         MLS.hasPart: step_runs,

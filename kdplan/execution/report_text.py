@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from kdplan.execution.model import ClusterModel, OutlierModel
 from kdplan.execution.result import Candidate, DataSummary, Result
+from kdplan.expressions import to_manchester
 from kdplan.workflow import text as workflow_text
 from kdplan.workflow.labels import count, duration, printable
 
 _PART_COLUMNS = ["items", "antecedent", "consequent", "conditions", "target"]  # `rule` says them.
 _MOST_COLUMNS = 12
+_BIAS = "the best of several flatters the winner, so its score above may be worse"
+_DATA_FIELDS = ("name", "rows", "columns", "target", "groups", "time")
 
 
 class Section(NamedTuple):
@@ -25,14 +29,22 @@ class Section(NamedTuple):
     caption: str = ""
 
 
+def goal_names(result: Result) -> list[str]:
+    """Name the goals as they were asked for."""
+    if result.task is not None:
+        return [to_manchester(goal) for goal in result.task.goals]
+    return [result.workflow.description(goal).name for goal in result.workflow.goals]
+
+
 def headline(result: Result) -> str:
     """Say what was made from what."""
-    goals = ", ".join(result.workflow.description(goal).name for goal in result.workflow.goals)
+    goals = ", ".join(goal_names(result))
     return printable(goals + "".join(f" from {_data(data)}" for data in result.data[:1]))
 
 
 def _data(data: DataSummary) -> str:
-    sizes = [(data.rows, "row"), (data.columns, "column")]
+    nouns = ("row", "feature") if data.baskets is None else ("basket", "item")
+    sizes = zip((data.rows, data.columns), nouns, strict=True)
     facts = [count(size, noun) for size, noun in sizes if size is not None]
     facts += [f"target {data.target}"] if data.target is not None else []
     return data.name + (f" ({', '.join(facts)})" if facts else "")
@@ -57,13 +69,27 @@ def table_of(output: Any) -> pd.DataFrame | None:
     return table if isinstance(table, pd.DataFrame) else None
 
 
+def group_sizes(output: Any) -> dict[str, int]:
+    """Count the rows in each group that a clustering or an outlier detector made, largest first."""
+    if not isinstance(output, ClusterModel | OutlierModel):
+        return {}
+    detects = isinstance(output, OutlierModel)
+    special = {-1: "outlier", 1: "ordinary"} if detects else {-1: "no cluster"}
+    sizes = pd.Series(output.labels_).value_counts()
+    return {special.get(label, f"cluster {label}"): int(size) for label, size in sizes.items()}
+
+
 def sections(result: Result, most_rows: int) -> Iterator[Section]:
     """Yield the scores, the outputs that are tables, and the candidates."""
     if result.scores:
         yield _scores(result)
-    for goal, output in zip(result.workflow.goals, result.outputs, strict=True):
+    for goal, output in zip(goal_names(result), result.outputs, strict=True):
         if (table := table_of(output)) is not None:
-            yield _table(printable(result.workflow.description(goal).name), table, most_rows)
+            yield _table(printable(goal), table, most_rows)
+        elif sizes := group_sizes(output):
+            rows = [[group, f"{size:,}"] for group, size in sizes.items()][:most_rows]
+            caption = f"the largest {most_rows} of {len(sizes)}" if len(sizes) > most_rows else ""
+            yield Section(printable(goal), ["Group", "Rows"], rows, caption=caption)
     if len(result.candidates) > 1:
         yield _candidates(result)
 
@@ -98,7 +124,7 @@ def _candidates(result: Result) -> Section:
         ]
 
     header = ["", result.metric, "Time", "Steps"]
-    return Section("Candidates", header, list(map(row, result.candidates)), (0, 3))
+    return Section("Candidates", header, list(map(row, result.candidates)), (0, 3), _BIAS)
 
 
 def to_text(result: Result) -> str:
@@ -122,8 +148,8 @@ def _aligned(rows: Sequence[Sequence[str]], left: Sequence[int]) -> list[str]:
 def to_data(result: Result) -> dict[str, object]:
     """Return all that describes a run, but not its outputs, as values that JSON can hold."""
     return {
-        "goals": [result.workflow.description(goal).name for goal in result.workflow.goals],
-        "data": [data._asdict() for data in result.data],
+        "goals": goal_names(result),
+        "data": [{name: getattr(data, name) for name in _DATA_FIELDS} for data in result.data],
         "started": result.started.isoformat(),
         "ended": result.ended.isoformat(),
         "random_state": int(result.random_state),

@@ -1,17 +1,18 @@
 """A result as a script that does the same work again."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 
 from kdplan.data.schema import KINDS
 from kdplan.execution.model import Model
 from kdplan.execution.pipeline import to_pipeline
 from kdplan.execution.result import DataSummary, Result
 from kdplan.execution.script_source import Coder, Group, UnwritableError, prefixed, write
+from kdplan.operators.linear import TunedLogisticRegression
 
 _PIPELINE = '''\
 """The scikit-learn pipeline of a kdplan workflow.
@@ -89,8 +90,7 @@ def to_script(result: Result) -> str:
         "target": repr(_column(data, data.target)),
         "read": write(_reading(data, columns, model), 4),
     }
-    pipeline = to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
-    if pipeline is not None:
+    if (pipeline := _pipeline(result)) is not None:
         with suppress(UnwritableError):
             code = Coder(columns)
             parts["pipeline"] = write(prefixed("return ", code(pipeline)), 4)
@@ -98,6 +98,15 @@ def to_script(result: Result) -> str:
             arguments = "data.features, data.target" if learns else "data.features"
             return _PIPELINE.format(imports="\n".join(code.imports()), arguments=arguments, **parts)
     return _RERUN.format(seed=int(result.random_state), **parts)
+
+
+def _pipeline(result: Result) -> Pipeline | None:
+    model = result.output
+    pipeline = to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
+    if pipeline is not None and isinstance(model.estimator_, TunedLogisticRegression):
+        # With the penalty that tuning chose, it is scikit-learn's own model.
+        pipeline.steps[-1] = ("learner", model.estimator_.model_)
+    return pipeline
 
 
 def _columns(data: DataSummary) -> dict[str, list[str]]:
@@ -124,7 +133,7 @@ def _reading(data: DataSummary, columns: dict[str, list[str]], model: Any) -> Gr
     roles = {"groups": _column(data, data.groups), "time": _column(data, data.time)}
     used = {*data.schema.names(), *data.schema.roles, roles["time"]}
     left_out = [name for name in data.schema.header if name not in used]
-    keywords = roles | {"drop": left_out or None} | asdict(data.schema.options)
+    keywords = roles | {"drop": left_out or None} | data.schema.options.stated()
     stated = {keyword: value for keyword, value in keywords.items() if value is not None}
     kinds: list[Group | str] = [f"**dict.fromkeys({name}, {name.lower()!r})" for name in columns]
     if _column(data, data.target) and _are_numerals(getattr(model, "classes_", [])):

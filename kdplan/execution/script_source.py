@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline, make_pipeline
 
-_WIDTH = 88
+_WIDTH = 99
 
 
 class UnwritableError(Exception):
@@ -30,7 +32,7 @@ def write(code: Group | str, indent: int = 0) -> str:
     if isinstance(code, str) or not code.items or indent + len(_flat(code)) < _WIDTH:
         return _flat(code)
     lines: list[str] = []
-    plain = all(isinstance(item, str) for item in code.items) and not code.opening.endswith("(")
+    plain = all(isinstance(item, str) for item in code.items) and code.opening.endswith("[")
     for item in code.items:
         text = write(item, indent + 4) + ","
         if plain and lines and len(lines[-1]) + len(text) < _WIDTH:
@@ -48,6 +50,20 @@ def _flat(code: Group | str) -> str:
 
 def prefixed(prefix: str, code: Group | str) -> Group | str:
     return prefix + code if isinstance(code, str) else code._replace(opening=prefix + code.opening)
+
+
+def _changed_settings(value: Any) -> dict[str, Any]:
+    """Return the constructor's arguments that are not defaults, as scikit-learn keeps them."""
+    if not hasattr(value, "get_params") and not isinstance(value, BaseCrossValidator):
+        raise UnwritableError
+    parameters = inspect.signature(type(value)).parameters
+    if not all(hasattr(value, keyword) for keyword in parameters):
+        raise UnwritableError
+    return {
+        keyword: getattr(value, keyword)
+        for keyword, parameter in parameters.items()
+        if repr(getattr(value, keyword)) != repr(parameter.default)
+    }
 
 
 class Coder:
@@ -75,10 +91,7 @@ class Coder:
         if isinstance(value, tuple):
             return Group("(", list(map(self, value)), ",)" if len(value) == 1 else ")")
         if isinstance(value, list | np.ndarray):
-            for name, constant in self._constants.items():
-                if list(value) == constant:
-                    return name
-            return Group("[", list(map(self, value)), "]")
+            return self._by_name(list(value)) or Group("[", list(map(self, value)), "]")
         if isinstance(value, dict):
             pairs = [prefixed(f"{_flat(self(key))}: ", self(item)) for key, item in value.items()]
             return Group("{", pairs, "}")
@@ -90,17 +103,25 @@ class Coder:
         named = [prefixed(f"{keyword}=", self(value)) for keyword, value in keywords.items()]
         return Group(f"{name}(", [*map(self, arguments), *named], ")")
 
+    def _by_name(self, items: list[Any]) -> str:
+        """Write a list as a sum of the script's constants; return "" if it is not one."""
+        for name, constant in self._constants.items():
+            if items[: len(constant)] == constant:
+                if len(items) == len(constant):
+                    return name
+                if rest := self._by_name(items[len(constant) :]):
+                    return f"{name} + {rest}"
+        return ""
+
     def _estimator(self, value: Any) -> Group:
         if type(value) is Pipeline:
             return self.call(self._imported(make_pipeline), [step for _, step in value.steps], {})
-        settings = {}
-        for keyword, parameter in inspect.signature(type(value).__init__).parameters.items():
-            if keyword != "self":
-                if not hasattr(value, keyword):
-                    raise UnwritableError
-                if repr(getattr(value, keyword)) != repr(parameter.default):
-                    settings[keyword] = getattr(value, keyword)
-        code = self.call(self._imported(type(value)), [], settings)
+        settings = _changed_settings(value)
+        if type(value) is ColumnTransformer and "transformer_weights" not in settings:
+            branches = [branch[1:] for branch in settings.pop("transformers")]
+            code = self.call(self._imported(make_column_transformer), branches, settings)
+        else:
+            code = self.call(self._imported(type(value)), [], settings)
         output = getattr(value, "_sklearn_output_config", {}).get("transform")
         return code._replace(closing=f").set_output(transform={output!r})") if output else code
 

@@ -19,16 +19,28 @@ from kdplan.execution.storage_pandas import packed, unpacked
 from kdplan.operators import registry
 
 # Beyond what skops trusts by itself, which is scikit-learn's estimators and numpy's arrays.
-_LIBRARY_TYPES = (
-    "builtins.frozenset",
-    "lightgbm.basic.Booster",
-    "numpy.dtype",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.tree._tree.Tree",
-)
+_LIBRARY_TYPES = {
+    "builtins": ["frozenset"],
+    "lightgbm.basic": ["Booster"],
+    "numpy": ["dtype", "mean"],
+    "scipy._lib.array_api_compat.numpy._aliases": ["asarray"],
+    "scipy.interpolate._bsplines": ["BSpline"],
+    "sklearn.ensemble._hist_gradient_boosting.predictor": ["TreePredictor"],
+    "sklearn.gaussian_process._gpc": ["_BinaryGaussianProcessClassifierLaplace"],
+    "sklearn.gaussian_process.kernels": ["ConstantKernel", "Product", "RBF", "Sum", "WhiteKernel"],
+    "sklearn.impute._iterative": ["IterativeImputer", "_ImputerTriplet"],
+    "sklearn.metrics._dist_metrics": ["EuclideanDistance64", "ManhattanDistance64"],
+    "sklearn.model_selection._split": ["KFold"],
+    "sklearn.neighbors._ball_tree": ["BallTree"],
+    "sklearn.neighbors._kd_tree": ["KDTree"],
+    "sklearn.neural_network._stochastic_optimizers": ["AdamOptimizer", "SGDOptimizer"],
+    "sklearn.tree._tree": ["Tree"],
+}
 # Modules whose classes only hold data, as do those under kdplan.operators.
 _OWN_MODULES = (
     "data.baskets",
+    "data.columns",
+    "data.options",
     "data.schema",
     "execution.evaluation",
     "execution.interpreter",
@@ -93,7 +105,8 @@ def _allowed() -> list[str]:
         for each in registry.implementations()
         if hasattr(each, "fit")
     ]
-    return [*_LIBRARY_TYPES, *_own_types(), *registered]
+    library = [f"{module}.{name}" for module, names in _LIBRARY_TYPES.items() for name in names]
+    return [*library, *_own_types(), *registered]
 
 
 @cache

@@ -73,6 +73,7 @@ class Arrow(NamedTuple):
     tail: str
     head: str
     label: Box | None = None
+    weight: int = 1  # The heavier, the shorter and straighter.
 
 
 class Diagram(NamedTuple):
@@ -107,7 +108,8 @@ def diagram(
                 tails[made] = name
             else:
                 add_object(made, f"{name}_{port}")
-                arrows.append(Arrow(name, tails[made], _role_box(role(step.spec.outputs, port))))
+                label = _role_box(role(step.spec.outputs, port))
+                arrows.append(Arrow(name, tails[made], label, weight=4))
     return Diagram(boxes, arrows, sideways=brief)
 
 

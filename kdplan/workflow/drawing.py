@@ -40,8 +40,8 @@ def to_dot(workflow: Workflow) -> str:
         style = "filled" if box.style in (STEP, PLUMBING) else "filled,rounded"
         label = _dot_label(box)
         graph.add_node(name, label=label, style=style, fillcolor=fill, color=border, fontcolor=ink)
-    for tail, head, role in arrows:
-        graph.add_edge(tail, head, label=_dot_label(role) if role else "")
+    for tail, head, role, weight in arrows:
+        graph.add_edge(tail, head, weight=weight, label=_dot_label(role) if role else "")
     return str(graph.string())
 
 
