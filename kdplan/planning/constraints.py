@@ -20,6 +20,7 @@ class Need(NamedTuple):
     reads: Expression | None = None
     fed_by: Family | None = None  # The step must take an output of this family.
     trigger: Family | None = None  # Needed only once a step of this family is there.
+    stands: str = ""  # Where, if that is fixed: before, straight before or straight after it.
     leads_to: int | None = None  # The need whose step this one's must be upstream of.
     placed: bool = False  # Where the step stands matters, so any one of the family may be it.
     variant: int | None = None  # Needed only in this variant of the task's method.

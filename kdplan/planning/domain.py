@@ -102,6 +102,13 @@ class Domain:
         self._watched = union(self._watchers)
         self._accepting: dict[State, frozenset[int]] = {}
 
+    def prepare(self) -> None:
+        """Compile now what is otherwise compiled when a task first needs it."""
+        for action in self.actions:
+            for options in action.makes(None) if not action.transforms else ():
+                for state in options:
+                    self.accepting(state)
+
     def port(self, kind: Expression) -> int:
         if kind not in self._ports:
             self._ports[kind] = len(self.requirements)

@@ -105,6 +105,8 @@ class Graph:
             for state in members(move.reach):
                 self._makers[state].append(move)
         self._producers: dict[int, list[tuple[Move, int]]] = {}
+        self._sources: dict[int, int] = {}
+        self._families: dict[Family, int] = {}
         self._inverses: dict[tuple[Move, int], dict[int, int]] = {}
         self._preimages: dict[tuple[Move, int, int], int] = {}
 
@@ -125,7 +127,9 @@ class Graph:
 
     def family(self, family: Family) -> int:
         """Return a family's moves as a mask."""
-        return union(move.bit for move in self.moves if move.action.is_in(family))
+        if family not in self._families:
+            self._families[family] = union([m.bit for m in self.moves if m.action.is_in(family)])
+        return self._families[family]
 
     def _grow(self, actions: list[Action]) -> None:
         """Reach the states in order of level, as Dijkstra's algorithm does."""
@@ -221,13 +225,23 @@ class Graph:
         """Return the least level of some states."""
         return self.levels[first(mask)]
 
-    def leads_to(self, start: int, end: int) -> bool:
-        """Say whether steps might turn one of some states into one of some others."""
+    def downstream(self, states: int) -> int:
+        """Return some states, and all that steps might make of them."""
         seen = 0
-        while start & ~seen and not start & end:
-            seen = start
-            start |= union(move.reach for move in self.moves if move.reads & seen)
-        return bool(start & end)
+        while states & ~seen:
+            seen = states
+            states |= union([move.reach for move in self.moves if move.reads & seen])
+        return states
+
+    def sources(self, states: int) -> int:
+        """Return the moves that can make one of some states."""
+        if states not in self._sources:
+            self._sources[states] = union([move.bit for move, _ in self.producers(states)])
+        return self._sources[states]
+
+    def readers(self, states: int) -> int:
+        """Return the moves that can read one of some states."""
+        return union([move.bit for move in self.moves if move.reads & states])
 
     def makers(self, state: int) -> list[Move]:
         return self._makers[state]

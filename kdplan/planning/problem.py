@@ -67,6 +67,8 @@ class Problem:
 
     def edge_cost(self, producer: Action, consumer: Action) -> int:
         """Return what it costs for one step to feed another; the narrowest pair of families wins."""
+        if not self.edge_costs:
+            return 0
         if (producer, consumer) not in self._known_costs:
             pairs = [(a, b) for a in producer.spec.families for b in consumer.spec.families]
             named = [pair for pair in pairs if pair in self.edge_costs]

@@ -5,29 +5,21 @@ search end on cycles of converters.
 """
 
 from collections import Counter
-from typing import NamedTuple
 
 from kdplan.ontology.logic import union
 from kdplan.planning.graph import Graph, Move, members
 from kdplan.planning.needs import Needs
-
-
-class Link(NamedTuple):
-    """A step on the path from an open port down to a goal."""
-
-    move: Move
-    via_primary: bool  # The path enters it by a transformation's primary input.
+from kdplan.planning.nodes import Node, Object, Trail
 
 
 class Pruning:
     def __init__(self, graph: Graph, needs: Needs) -> None:
-        self._graph = graph
-        demands = graph.problem.demands
-        self._optional = [move for move in graph.moves if move.action.benefits]
+        self._graph, self._needs = graph, needs
+        inputs = graph.problem.demands.read_inputs
+        optional = [move for move in graph.moves if move.action.benefits]
         # Steps that may be there for a constraint or as an option, whatever they make.
-        self.guarded = union([*needs.steps, *(move.bit for move in self._optional)])
-        self.constrained = bool(needs.all or demands.read_inputs)
-        self.reads_matter = bool(needs.reads or demands.read_inputs)
+        self._guarded = union([*needs.steps, *(move.bit for move in optional)])
+        self._reads_matter = bool(needs.reads or inputs)
         grouped = [
             (mask, move.action.groups.count(group))
             for move in graph.moves
@@ -35,56 +27,101 @@ class Pruning:
             if group
         ]
         # States of which some step needs several objects.
-        self.crowded = union(mask for mask, _ in grouped)
+        self._crowded = union(mask for mask, _ in grouped)
         self._crowd = max((size for _, size in grouped), default=1)
-        self._excuses = len(needs.all) + len(demands.read_inputs)
-        self._stages = len({move.action.stage for move in self._optional})
+        self._excuses = len(needs.all) + len(inputs)
+        self._stages = len({move.action.stage for move in optional})
         self._idle: dict[Move, int] = {}
-        self._helped: dict[Move, tuple[int, bool]] = {}
+        self._helped: dict[frozenset[str], tuple[int, int]] = {}
 
-    def may_be_excused(self, move: Move, below: int, stage: float, sealed: bool) -> bool:
-        """Say whether an optional step can be in order and benefit a step on its path."""
-        if not move.action.benefits or move.action.stage >= stage:
+    def may_be_excused(self, node: Node, trail: Trail, move: Move, met: int, sealed: bool) -> bool:
+        """Say whether a new step may be one that a constraint relies on, or a welcome option."""
+        needs, tally = self._needs, node.tally
+        if needs.all:
+            # The consumer of a wanted edge counts too, until the edge is there.
+            first = (met & ~needs.placed | needs.by_step[move.index] & needs.edges) & ~tally.met
+            in_place = met & needs.placed & ~(trail.needs & needs.chained if sealed else 0)
+            if (first | in_place) & tally.needed:
+                return True
+        benefits = move.action.benefits
+        if not benefits or move.action.stage >= trail.stage:
             return False
-        if move not in self._helped:
-            helped = self._graph.family(move.action.benefits)
+        if benefits not in self._helped:
+            helped = self._graph.family(benefits)
             made = union(self._graph.moves[i].reach for i in members(helped))
-            self._helped[move] = helped, self._graph.leads_to(made, move.reads)
-        helped, from_above = self._helped[move]
-        return not sealed or from_above or bool(helped & below)
+            self._helped[benefits] = helped, self._graph.downstream(made)
+        helped, after_them = self._helped[benefits]
+        return not sealed or bool(helped & trail.moves or after_them & move.reads)
 
-    def idle(self, move: Move) -> int:
+    def narrow(
+        self, node: Node, move: Move, ports: tuple[int, ...], bypass: int, excused: bool
+    ) -> tuple[tuple[int, ...], int]:
+        """Take from a new step's ports the states that would make some step redundant.
+
+        Returns them with the states that remain ruled out further upstream.
+        """
+        if not ports:
+            return ports, 0
+        primary = ports[0]
+        # Another input of this step may be the way by which a constraint is met.
+        if excused or (self._excuses and len(ports) > 1):
+            bypass = 0
+        elif move.images:
+            primary &= ~self._unchanged(move)
+        primary &= ~bypass
+        if primary and node.call is not None and move.bit & node.call.trail.moves:
+            primary = self._without_repeats(move, primary, _path(node))
+        return (primary, *[mask & ~bypass for mask in ports[1:]]), bypass
+
+    def _unchanged(self, move: Move) -> int:
         """Return the primary inputs that a transformation hands back as they are."""
         if move not in self._idle:
             same = (state for state, outputs in move.images.items() if outputs == (state,))
-            self._idle[move] = union(1 << state for state in same) & ~self.crowded
+            self._idle[move] = union(1 << state for state in same) & ~self._crowded
         return self._idle[move]
 
-    def without_repeats(self, move: Move, primary: int, path: list[Link]) -> int:
+    def _without_repeats(self, move: Move, primary: int, path: list[tuple[Move, bool]]) -> int:
         """Narrow the primary input of a move that is on its path already; 0 rules it out.
 
         Between two objects of one state on a path there must be a step that a constraint or an
         option accounts for, or else a port that takes them both. So repeats are bounded.
         """
-        options = sum(bool(link.move.action.benefits) for link in path) + bool(move.action.benefits)
-        allowed = 1 + self._excuses + min(options, self._stages)
-        crowd = self._crowd - 1
-        most = allowed + crowd * bool(move.reach & self.crowded)
-        if sum(link.move is move for link in path) >= most * (len(set(move.images.values())) or 1):
+        moves = [step for step, _ in path]
+        options = sum(bool(step.action.benefits) for step in [move, *moves])
+        allowed, crowd = 1 + self._excuses + min(options, self._stages), self._crowd - 1
+        most = allowed + crowd * bool(move.reach & self._crowded)
+        if moves.count(move) >= most * (len(set(move.images.values())) or 1):
             return 0
         chain = [move]
-        for link in path:
-            if not link.via_primary:
+        for step, via_primary in path:
+            if not via_primary or len(step.outputs) > 1:
                 break
-            chain.append(link.move)
-        if not move.images or any(len(step.outputs) > 1 for step in chain):
-            return primary
-        for start in members(primary):
+            chain.append(step)
+        for start in members(primary) if move.images and len(move.outputs) == 1 else ():
             states = [start]
             for step in chain:
                 states.append(step.images[states[-1]][0])
-            if any(
-                n > allowed + crowd * (self.crowded >> s & 1) for s, n in Counter(states).items()
-            ):
+            repeats = Counter(states).items()
+            if any(n > allowed + crowd * (self._crowded >> state & 1) for state, n in repeats):
                 primary ^= 1 << start
         return primary
+
+    def has_twins(
+        self, outputs: tuple[int, ...], objects: tuple[Object, ...], there: int, upstream: int
+    ) -> bool:
+        """Say whether finished objects could stand in for all that a step makes."""
+        made = union(outputs)
+        if made & (~there | self._crowded) or upstream & self._guarded or self._reads_matter:
+            return False
+        plain = union([states for _, states, _, above in objects if not above & self._guarded])
+        return bool(made) and not made & ~plain
+
+
+def _path(node: Node) -> list[tuple[Move, bool]]:
+    """Return the steps below the open port, and whether the path enters each by a primary input."""
+    path = []
+    call, sources = node.call, node.sources
+    while call is not None and call.move is not None:
+        path.append((call.move, bool(call.move.images) and not sources))
+        call, sources, _ = call.consumer or (None, (), 0)
+    return path

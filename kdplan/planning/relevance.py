@@ -1,5 +1,6 @@
 """Which facets can matter to a task. Leaving the others out keeps the states few."""
 
+from kdplan.expressions import all_of
 from kdplan.ontology.logic import Logic, bits, union
 from kdplan.planning.domain import Action
 from kdplan.planning.problem import Problem
@@ -11,8 +12,6 @@ def ignorable_facets(problem: Problem, actions: list[Action]) -> int:
     logic = domain.logic
     if not logic.all_facets or not any(action.transforms for action in actions):
         return 0
-    if problem.allow_redundant:
-        return 0
     # Each entry: if any of these bits matters, then so do those.
     links = [(_gains(logic, action, domain.requirements), action) for action in actions]
     rules = [(_news(logic, rule.cases, rule.body), union(rule.body)) for rule in logic.rules]
@@ -20,11 +19,20 @@ def ignorable_facets(problem: Problem, actions: list[Action]) -> int:
     matters = union(clause for clauses in tests for clause in clauses)
     matters |= union(union(rule.body) for rule in logic.rules if _forbids_facets(logic, rule))
     useful = {a for a in actions if any(a.is_in(need.steps) for need in demands.needs)}
+    if demands.needs or demands.read_inputs:
+        # A step with several inputs may be the way by which something wanted reaches a goal.
+        useful.update(action for action in actions if len(action.ports) > 1)
+    if problem.allow_redundant or demands.tested:
+        useful.update(actions)
     while True:
         before = matters, len(useful)
         useful.update(action for gains, action in links if gains & matters)
         families = {family for action in useful for family in action.spec.families}
         useful.update(action for action in actions if not action.benefits.isdisjoint(families))
+        for kind in {port.type for action in useful for port in action.spec.inputs if port.group}:
+            # Any transformation gives one more object for ports that take distinct ones.
+            others = [action for action in actions if action.transforms and action not in useful]
+            useful.update(a for a in others if logic.cases(all_of([kind, a.spec.inputs[0].type])))
         ports = {port for action in useful for port in action.ports}
         matters |= union(clause for port in ports for clause in domain.requirements[port])
         matters |= union(body for news, body in rules if news & matters)

@@ -120,7 +120,7 @@ def _mention(ontology: Ontology, name: str, wanted: bool) -> Constraint:
     label = f"{'use' if wanted else 'avoid'} {name}"
     if not isinstance(name, str) or ontology.named(name, "algorithm"):
         return (Use if wanted else Avoid)(label, family(ontology, name))
-    if len(name.split()) == 1:
+    if name.isidentifier():
         ontology.term(name, "algorithm", "class")  # Offers near names of both sorts.
     return UseKnowledge(label, ontology.parse(name), negated=not wanted)
 

@@ -124,6 +124,7 @@ def _translate(path: Path, config: Any, root: str | os.PathLike[str] | None, lim
         allow_redundant=True,
         limit=limit,
     )
+    problem.domain.prepare()
     return Task.of(problem, notes)
 
 

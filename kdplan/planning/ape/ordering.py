@@ -12,6 +12,7 @@ from kdplan.planning.draft import Typed
 from kdplan.workflow.dag import Source
 
 TEMPLATES = ("ite", "itn", "depend", "next", "prev", "last")
+_PLACES = {"depend": "before", "prev": "straight before", "next": "straight after"}
 
 
 class Rule(NamedTuple):
@@ -111,4 +112,4 @@ class Ordering(Constraint):
             elif template == "last":
                 demands.needs.append(Need(first))
             else:
-                demands.needs.append(Need(second, trigger=first))
+                demands.needs.append(Need(second, trigger=first, stands=_PLACES.get(template, "")))

@@ -1,0 +1,184 @@
+"""The search's heuristic: the least weight of any workflow that completes a partial one.
+
+It is the greatest of several lower bounds, each admissible although steps may be shared.
+"""
+
+from typing import NamedTuple
+
+from kdplan.ontology.logic import union
+from kdplan.planning.bounds import NEVER, Distances, Rings
+from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.planning.needs import Needs
+from kdplan.planning.nodes import Node, OpenPort
+
+
+class _Way(NamedTuple):
+    """The distances from something that must be in the workflow."""
+
+    to_states: Distances
+    to_end: int  # To a step that need not feed anything.
+
+
+class Estimates:
+    def __init__(self, graph: Graph, needs: Needs) -> None:
+        self._graph, self._needs = graph, needs
+        self._rings = Rings(graph)
+        self._most = graph.problem.demands.max_steps
+        self._heaviest = max((move.weight for move in graph.moves), default=1)
+        self._known: dict[object, tuple[int, int]] = {}
+        self._ways: dict[object, _Way] = {}
+        self._takers: dict[int, tuple[int, int]] = {}
+        self._prices: dict[int, tuple[int, list[int]]] = {}
+
+    def total(self, node: Node) -> int:
+        """Return the bound, or NEVER if the node cannot be completed."""
+        call, sources, _, built, (weight, size, _, needed, met), unread = node
+        missing = needed & ~met
+        states = tuple([built.objects[i][1] for i in members(unread)]) if unread else ()
+        if call is None:
+            key: tuple = ((), (), 0, built.states, built.states, missing, states)
+        else:
+            trail = call.trail
+            if missing & self._needs.edges:
+                missing &= ~self._needs.edges_into(trail.moves)  # They may yet take the edge.
+            made = trail.makes | built.states if missing or states else 0
+            # A single path from the goal has nothing to share, and its level is the best bound.
+            there = (
+                built.states
+                if made or call.waiting or trail.depth != weight or len(call.ports) > 1
+                else -1
+            )
+            key = (
+                call.ports[len(sources) :],
+                call.waiting,
+                trail.depth,
+                there,
+                made,
+                missing,
+                states,
+            )
+        known = self._known.get(key)
+        rest, whole = known or self._known.setdefault(key, self._bounds(*key))
+        if self._most is not None and (
+            rest > (self._most - size) * self._heaviest or whole > self._most * self._heaviest
+        ):
+            return NEVER
+        return whole if whole > weight + rest else weight + rest
+
+    def _bounds(
+        self,
+        own: tuple[int, ...],
+        waiting: tuple[OpenPort, ...],
+        depth: int,
+        there: int,
+        made: int,
+        missing: int,
+        unread: tuple[int, ...],
+    ) -> tuple[int, int]:
+        """Bound the weight of the steps still to come, and that of the whole workflow."""
+        ports = [*[(mask, depth, 0) for mask in own], *waiting]
+        levels = self._graph.levels
+        whole = max([below + levels[first(mask)] for mask, below, _ in ports], default=0)
+        rest = self._rings.bound(ports, there)
+        if not missing and not unread:
+            return rest, whole
+        wanted = union([mask for mask, _, _ in ports])
+        rest = max(rest, self._landmarks(ports, wanted, there, made, missing, unread))
+        for need in members(missing):
+            distances, to_end = self._way(need, whole=False)
+            rest = max(rest, min(to_end, distances.to(wanted)))
+            distances, to_end = self._way(need, whole=True)
+            whole = max(
+                whole, min([to_end, *[below + distances.to(mask) for mask, below, _ in ports]])
+            )
+        for states in unread:
+            distances, to_end = self._way_from(states)
+            rest = max(rest, min(to_end, distances.to(wanted)))
+        return rest, whole
+
+    def _landmarks(
+        self,
+        ports: list[OpenPort],
+        wanted: int,
+        there: int,
+        made: int,
+        missing: int,
+        unread: tuple[int, ...],
+    ) -> int:
+        """List sets of moves that must supply new steps, and add up those that share no move."""
+        graph, needs = self._graph, self._needs
+        marks = {graph.sources(mask): 1 for mask, _, free in ports if not mask & (there | free)}
+        for need in members(missing):
+            states = needs.states[need]
+            if needs.all[need].reads is None:
+                marks[needs.steps[need]] = 1
+                continue
+            if not states & made:
+                marks[graph.sources(states)] = 1
+            if not states & wanted:
+                marks[graph.readers(states)] = 1
+        for states in dict.fromkeys([*unread, -1]) if unread else ():
+            surplus = sum([not other & ~states for other in unread])
+            surplus -= sum([mask & states != 0 for mask, _, _ in ports])
+            if surplus > 0:
+                takers, most = self._takers.get(states) or self._find_takers(states)
+                marks[takers] = max(marks.get(takers, 0), -(-surplus // most))
+        queue = list(marks)
+        for moves in queue:
+            for mask in self._price(moves)[1]:
+                if not mask & made and (earlier := graph.sources(mask)) not in marks:
+                    marks[earlier] = 1
+                    queue.append(earlier)
+        total = hardest = taken = 0
+        for moves in sorted(marks, key=int.bit_count):
+            weight = marks[moves] * self._price(moves)[0]
+            hardest = max(hardest, weight)
+            if not moves & taken:
+                taken |= moves
+                total += weight
+        return max(total, hardest)
+
+    def _price(self, moves: int) -> tuple[int, list[int]]:
+        """Return the least weight among some moves, and the ports that they all have."""
+        if moves not in self._prices:
+            group = [self._graph.moves[i] for i in members(moves)]
+            common = (
+                [p for p in group[0].ports if all(p in m.ports for m in group)] if group else []
+            )
+            self._prices[moves] = min((move.weight for move in group), default=NEVER), common
+        return self._prices[moves]
+
+    def _find_takers(self, states: int) -> tuple[int, int]:
+        """Return the moves that leave fewer unread objects of some states, and by how many at most."""
+        rule = self._graph.problem.demands.outputs
+        takers, most = 0, 1
+        for move in self._graph.moves:
+            if move.reads & states:
+                within = [not output & ~states for output in move.outputs]
+                adds = (
+                    sum(within) if rule == "all" else rule == "one" and bool(within) and all(within)
+                )
+                if (net := sum([port & states != 0 for port in move.ports]) - adds) > 0:
+                    takers, most = takers | move.bit, max(most, net)
+        return self._takers.setdefault(states, (takers, most))
+
+    def _way(self, need: int, whole: bool) -> _Way:
+        """Count the new steps from a need onwards and, with `whole`, those that lead to it too."""
+        if (need, whole) not in self._ways:
+            graph, needs = self._graph, self._needs
+            moves = [graph.moves[i] for i in members(needs.steps[need])]
+            starts = [(move.weight + whole * move.ready, move.reach) for move in moves]
+            if states := needs.states[need]:
+                starts.append((whole * graph.level(states), states))
+            self._ways[need, whole] = self._trace(starts, [m for m in needs.ends if m in moves])
+        return self._ways[need, whole]
+
+    def _way_from(self, states: int) -> _Way:
+        if states not in self._ways:
+            self._ways[states] = self._trace([(0, states)], [])
+        return self._ways[states]
+
+    def _trace(self, starts: list[tuple[int, int]], ending: list[Move]) -> _Way:
+        distances = Distances(self._graph, starts)
+        ends = [distances.to(move.reads) + move.weight for move in self._needs.ends]
+        return _Way(distances, min([NEVER, *ends, *(move.weight for move in ending)]))

@@ -1,0 +1,69 @@
+"""Partial workflows, as the search holds them. Sets of states, moves and needs are bit masks."""
+
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+from kdplan.planning.graph import Move
+from kdplan.workflow.dag import Source
+
+# (the states it accepts, the weight of the path below it, the states of unfinished steps above it)
+OpenPort: TypeAlias = tuple[int, int, int]
+# (where it comes from, its possible states, its maker, all the moves upstream of it)
+Object: TypeAlias = tuple[Source, int, Move | None, int]
+Steps: TypeAlias = tuple[tuple[Move, tuple[Source, ...]], ...]
+
+
+class Trail(NamedTuple):
+    """What a step and those below it, down to a goal, pass on to the steps upstream."""
+
+    depth: int = 0  # Their weight.
+    moves: int = 0
+    makes: int = 0  # The states that they may make.
+    banned: int = 0  # The moves that may not be upstream.
+    needs: int = 0  # The needs that they meet.
+    stage: float = inf  # That of the nearest optional step.
+    # States that could be wired past one of them, which would then be redundant.
+    bypass: int = 0
+
+
+class Call(NamedTuple):
+    """A step whose ports are being filled; with no move, the goals."""
+
+    move: Move | None
+    ports: tuple[int, ...]  # The states worth trying at each port.
+    exact: tuple[int, ...]  # The states at each port with which everything downstream works.
+    trail: Trail
+    output: int = -1  # The output that its consumer takes,
+    wanted: int = -1  # and the states that the consumer accepts there.
+    # The consumer, its sources so far, and the moves upstream of those.
+    consumer: "tuple[Call, tuple[Source, ...], int] | None" = None
+    waiting: tuple[OpenPort, ...] = ()  # The open ports of the calls below.
+
+
+class Tally(NamedTuple):
+    """What the steps so far, finished or not, amount to."""
+
+    weight: int
+    size: int
+    moves: int
+    needed: int
+    met: int
+
+
+class Built(NamedTuple):
+    """The finished part of a workflow."""
+
+    steps: Steps  # In runnable order.
+    objects: tuple[Object, ...]
+    states: int  # Those of all the objects.
+    needs: int = 0  # The needs that the steps meet.
+    goals: tuple[Source, ...] = ()
+
+
+class Node(NamedTuple):
+    call: Call | None  # None once all ports are filled.
+    sources: tuple[Source, ...]  # The objects at the call's ports so far,
+    upstream: int  # and the moves that they come from.
+    built: Built
+    tally: Tally
+    unread: int  # The objects that must be read and are not yet.

@@ -1,0 +1,213 @@
+"""How a partial workflow grows: back from the goals, depth first.
+
+Its next open port takes either an object that is finished or the output of a new step. That order
+is fixed by the DAG alone, so each DAG comes up once, however its steps could be scheduled. A port
+holds the set of states that would do; a transformation's state is settled when its primary input is.
+"""
+
+from math import inf
+
+from kdplan.ontology.logic import union
+from kdplan.planning.graph import UNIT, Graph, Move, first
+from kdplan.planning.needs import Needs
+from kdplan.planning.nodes import Built, Call, Node, Tally, Trail
+from kdplan.planning.pruning import Pruning
+from kdplan.workflow.dag import GIVEN, Source
+
+
+class Successors:
+    def __init__(self, graph: Graph, needs: Needs) -> None:
+        self._graph, self._needs = graph, needs
+        self._problem, self._demands = graph.problem, graph.problem.demands
+        self._pruning = None if graph.problem.allow_redundant else Pruning(graph, needs)
+        self._distinct = union(map(graph.family, self._demands.distinct))
+
+    def roots(self) -> list[Node]:
+        graph = self._graph
+        if not all(graph.goals):
+            return []
+        given = tuple((Source(GIVEN, i), mask, None, 0) for i, mask in enumerate(graph.given))
+        built = Built((), given, union(graph.given))
+        call = Call(None, graph.goals, graph.goals, Trail()) if graph.goals else None
+        unread = union(1 << i for i in self._demands.read_inputs)
+        variants = map(self._needs.initial, range(self._demands.variants))
+        return [Node(call, (), 0, built, Tally(0, 0, 0, needed, 0), unread) for needed in variants]
+
+    def of(self, node: Node) -> list[Node]:
+        """Return each way to fill the next open port or, with none open, to add an end."""
+        call, tally = node.call, node.tally
+        children: list[Node] = []
+        has_room = tally.size != self._demands.max_steps
+        if call is None:
+            if has_room:
+                self._add_ends(node, children)
+            return children
+        place = len(node.sources)
+        # Either this port is the first to read the knowledge that a constraint asks for, or not.
+        ways = [(call.ports[place], call.exact[place], 0)]
+        for need, states in self._needs.reads:
+            if tally.needed & ~tally.met & need:
+                reading = [(mask & states, exact & states, met | need) for mask, exact, met in ways]
+                ways = [
+                    way for way in reading + [(m & ~states, e, met) for m, e, met in ways] if way[0]
+                ]
+        for mask, exact, met in ways:
+            here = node._replace(tally=tally._replace(met=tally.met | met)) if met else node
+            if mask & node.built.states:
+                self._reuse(here, call, mask, children)
+            if has_room:
+                self._produce(here, call, mask, exact, 0 if met else call.trail.bypass, children)
+        return children
+
+    def _reuse(self, node: Node, call: Call, mask: int, children: list[Node]) -> None:
+        needs, move = self._needs, call.move
+        _, sources, upstream, built, tally, unread = node
+        taken = sources if move is not None and move.bit & self._distinct else ()
+        if move is not None and (group := move.action.groups[len(sources)]):
+            taken = taken or sources[group - 1 :]
+        for i, (source, states, maker, above) in enumerate(built.objects):
+            if not states & mask or above & call.trail.banned or source in taken:
+                continue
+            new_built, new_tally = built, tally
+            if states & ~mask:
+                narrowed = source, states & mask, maker, above
+                new_built = Built(
+                    built.steps, (*built.objects[:i], narrowed, *built.objects[i + 1 :]), *built[2:]
+                )
+            if maker is None:
+                if move is None and self._demands.fresh_goals:
+                    continue
+            elif move is not None and needs.edges_matter:
+                if maker.bit & needs.not_from[move.index]:
+                    continue
+                weight, met = self._edge(maker, move)
+                new_tally = tally._replace(weight=tally.weight + weight, met=tally.met | met)
+            child = Node(
+                call, (*sources, source), upstream | above, new_built, new_tally, unread & ~(1 << i)
+            )
+            self._add(child, children)
+
+    def _edge(self, producer: Move, consumer: Move) -> tuple[int, int]:
+        """Return the weight of an edge, and the needs that it meets."""
+        cost = self._problem.edge_cost(producer.action, consumer.action)
+        return cost * UNIT, self._needs.by_producer[producer.index] & self._needs.by_step[
+            consumer.index
+        ]
+
+    def _produce(
+        self, node: Node, call: Call, mask: int, exact: int, bypass: int, children: list[Node]
+    ) -> None:
+        graph, needs, pruning = self._graph, self._needs, self._pruning
+        _, sources, upstream, built, tally, unread = node
+        consumer, trail, place = call.move, call.trail, len(sources)
+        waiting = (*[(port, trail.depth, 0) for port in call.ports[place + 1 :]], *call.waiting)
+        # With no other port open, a new step will have no other consumer.
+        sealed = not waiting and not needs.ends
+        if sealed and not (consumer and consumer.action.groups[place]):
+            bypass |= exact
+        banned, beside = trail.banned, 0
+        if consumer is not None:
+            banned |= needs.not_from[consumer.index]
+            beside = needs.by_step[consumer.index]
+            if sealed:
+                banned |= needs.misfits_before(consumer, built.needs)
+        below = call, sources, upstream
+        for move, output in graph.producers(mask):
+            index = move.index
+            if move.bit & banned or tally.moves & needs.not_beside[index]:
+                continue
+            weight, edges = (
+                self._edge(move, consumer) if consumer and needs.edges_matter else (0, 0)
+            )
+            reached = needs.by_step[index] and needs.advanced(move, trail.needs if sealed else -1)
+            # A step that wants a partner before or straight after it cannot count on those below.
+            again = needs.triggered[index] & ~built.needs
+            again &= needs.earlier | needs.straight_after & ~beside
+            if sealed and again & needs.straight_after:
+                continue
+            ports = exacts = move.ports
+            if move.images:
+                ports = (graph.preimage(move, output, mask), *ports[1:])
+                exacts = (graph.preimage(move, output, exact), *ports[1:]) if sealed else ports
+            skip = 0
+            if pruning is not None:
+                excused = pruning.may_be_excused(node, trail, move, reached | edges, sealed)
+                ports, skip = pruning.narrow(node, move, ports, bypass, excused)
+                if not all(ports):
+                    continue
+            longer = Trail(
+                trail.depth + move.weight,
+                trail.moves | move.bit,
+                trail.makes | move.reach,
+                trail.banned | needs.not_above[index],
+                trail.needs | reached,
+                move.action.stage if move.action.benefits else trail.stage,
+                skip,
+            )
+            open_ports = waiting and tuple(
+                [(p, depth, made | move.reach) for p, depth, made in waiting]
+            )
+            above = Call(move, ports, exacts, longer, output, mask, below, open_ports)
+            more = self._counted(tally, move, weight, (tally.met | reached | edges) & ~again)
+            self._add(Node(above, (), 0, built, more, unread), children)
+
+    def _counted(self, tally: Tally, move: Move, edge_weight: int, met: int) -> Tally:
+        weight, needed = tally.weight + move.weight + edge_weight, tally.needed
+        needed |= self._needs.triggered[move.index]
+        return Tally(weight, tally.size + 1, tally.moves | move.bit, needed, met)
+
+    def _add_ends(self, node: Node, children: list[Node]) -> None:
+        """Add each step that may feed nothing, such as a viewer."""
+        needs, tally, steps = self._needs, node.tally, node.built.steps
+        viewers = [move.index for move, _ in steps if not move.outputs] if needs.ends else []
+        if self._pruning and len(viewers) >= len(needs.all):
+            return
+        for move in needs.ends:
+            # Viewers come in one order only, since any other gives the same DAG.
+            in_order = move.outputs or move.index >= max(viewers, default=0)
+            if in_order and not tally.moves & needs.not_beside[move.index]:
+                stage = move.action.stage if move.action.benefits else inf
+                trail = Trail(
+                    move.weight, move.bit, move.reach, needs.not_above[move.index], 0, stage
+                )
+                call = Call(move, move.ports, move.ports, trail)
+                more = self._counted(tally, move, 0, tally.met | needs.advanced(move, -1))
+                self._add(Node(call, (), 0, node.built, more, node.unread), children)
+
+    def _add(self, node: Node, children: list[Node]) -> None:
+        """Add a node, once each call that has all its sources has handed on its output."""
+        call, sources, upstream, built, tally, unread = node
+        if call is not None and len(sources) < len(call.ports):
+            children.append(node)
+            return
+        steps, objects, there, done, goals = built
+        while call is not None and len(sources) == len(call.ports):
+            move = call.move
+            if move is None:
+                call, goals = None, sources
+                break
+            upstream |= move.bit
+            outputs = move.outputs
+            if move.images:
+                primary = next(states for source, states, _, _ in objects if source == sources[0])
+                outputs = tuple([1 << state for state in move.images[first(primary)]])
+            if self._pruning and self._pruning.has_twins(outputs, objects, there, upstream):
+                return
+            for port, states in enumerate(outputs):
+                source = Source(len(steps), port)
+                if port == call.output:
+                    states, taken = states & call.wanted, source
+                elif self._demands.outputs == "all":
+                    unread |= 1 << len(objects)
+                objects += ((source, states, move, upstream),)
+                there |= states
+            steps += ((move, sources),)
+            done |= self._needs.by_step[move.index]
+            if call.consumer is None:
+                call = None
+                break
+            call, earlier, theirs = call.consumer
+            sources, upstream = (*earlier, taken), upstream | theirs
+        children.append(
+            Node(call, sources, upstream, Built(steps, objects, there, done, goals), tally, unread)
+        )

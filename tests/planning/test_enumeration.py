@@ -1,0 +1,98 @@
+import random
+from itertools import islice
+
+import pytest
+
+import kdplan
+
+from . import oracle, turtle
+
+
+def random_options(world, rng):
+    names = [*world.tools, *oracle.FAMILIES * 2]
+    ports = [kind for tool in world.tools.values() for kind in tool.inputs]
+
+    def some(count):
+        return tuple(rng.choice(names) for _ in range(count))
+
+    choices = {
+        "use": rng.choice([some(1), some(2), (rng.choice(ports),)]),
+        "avoid": rng.choice([(rng.choice([*world.tools]),), (rng.choice(ports),)]),
+        "before": [some(2)],
+        "feeds": [some(2)],
+        "method": [some(rng.randint(1, 3)) for _ in range(rng.randint(1, 2))],
+        "use_all_inputs": True,
+        "allow_redundant": True,
+    }
+    return {key: choices[key] for key in rng.sample(sorted(choices), rng.choice([1, 1, 2]))}
+
+
+def as_task(world, options, ontology, method, **more):
+    arguments = options | more
+    for key in {"use", "avoid"} & set(options):
+        arguments[key] = [n if isinstance(n, str) else n.manchester() for n in options[key]]
+    if "method" in options:
+        arguments["method"] = method
+    inputs, goals = ([kind.manchester() for kind in side] for side in (world.inputs, world.goals))
+    return kdplan.Task(inputs, goals, ontology=ontology, **arguments)
+
+
+def method_turtle(name, variants):
+    return turtle.kinds(name, under=["kd:Method"]) + "".join(
+        f":{name}v{i} rdfs:subClassOf :{name} ; kd:subTasks ( :{' :'.join(variant)} ) .\n"
+        for i, variant in enumerate(variants)
+    )
+
+
+def shapes(workflows):
+    return [
+        oracle.canonical([(step.algorithm, step.inputs) for step in w.steps], w.goals)
+        for w in workflows
+    ]
+
+
+def compare(seed, folder, most=3):
+    world, rng = oracle.random_world(seed, extras=seed % 2), random.Random(seed)
+    trials = [{}, *(random_options(world, rng) for _ in range(4))]
+    methods = [method_turtle(f"M{i}", trial.get("method", ())) for i, trial in enumerate(trials)]
+    ontology = turtle.load(folder, world.turtle(), *methods)
+    total = 0
+    for i, options in enumerate(trials):
+        expected = oracle.Judge(world, options).workflows(most)
+        found = list(as_task(world, options, ontology, f"M{i}", max_steps=most).workflows())
+        assert sorted(shapes(found)) == sorted(expected), options
+        assert [w.cost for w in found] == sorted(len(w.steps) for w in found)
+        if "allow_redundant" not in options:
+            unbounded = as_task(world, options, ontology, f"M{i}").workflows()
+            assert set(islice(unbounded, len(found))) == set(found), options
+        total += len(found)
+    return total
+
+
+@pytest.mark.parametrize("batch", range(8))
+def test_workflows_equal_an_exhaustive_enumeration(batch, tmp_path):
+    counts = [compare(seed, tmp_path) for seed in range(batch * 10, batch * 10 + 10)]
+    assert sum(counts) > 50
+
+
+@pytest.mark.parametrize("seed", [1001, 1002, 1003, 1004])
+def test_longer_workflows_equal_an_exhaustive_enumeration(seed, tmp_path):
+    assert compare(seed, tmp_path, most=4)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_step_and_edge_costs_order_the_same_workflows(seed, tmp_path):
+    world, rng = oracle.random_world(seed, costs=True), random.Random(seed)
+    edges = {(a, b): rng.randint(0, 4) for a in oracle.FAMILIES for b in oracle.FAMILIES}
+    ontology = turtle.load(tmp_path, world.turtle())
+
+    found = list(as_task(world, {}, ontology, None, max_steps=3, edge_costs=edges).workflows())
+
+    def price(steps):
+        tools = [world.tools[name] for name, _ in steps]
+        links = [(tools[s], tools[i]) for i, (_, ss) in enumerate(steps) for s, _ in ss if s >= 0]
+        return sum(t.cost for t in tools) + sum(edges[a.family, b.family] for a, b in links)
+
+    expected = oracle.Judge(world, {}).workflows(3)
+    assert set(shapes(found)) == expected
+    assert [w.cost for w in found] == sorted(price(steps) for steps, _ in expected)
