@@ -1,6 +1,6 @@
 """Run a goal or a workflow on data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice, product
@@ -10,7 +10,7 @@ from typing import Any
 from joblib import effective_n_jobs
 
 from kdplan.errors import BindingError, NoWorkflowError, TaskError
-from kdplan.execution.binding import bind, is_concrete, unused_settings
+from kdplan.execution.binding import bind, has_operator, is_concrete, unused_settings
 from kdplan.execution.inputs import SUPERVISED, check_target, read_inputs, read_inputs_for, summary
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import check_metric
@@ -103,7 +103,10 @@ def run(
             Task, inputs, goal, ontology=ontology, use=use, avoid=avoid, use_all_inputs=True
         )
         task = plan()
-        workflows = _candidates(task, plan, inputs, 1 if folds == 0 else max_evaluations)
+        most = 1 if folds == 0 else max_evaluations
+        can_run = partial(has_operator, operators=operators or {})
+        found = ranked(task, lambda costs: plan(costs=costs), can_run, exhaust=most is not None)
+        workflows = _candidates(task, found, inputs, most or FEW)
     _check_models(workflows[0], inputs, metric, ontology)
     settings = operators or {}, parameters or {}
     if unused := unused_settings(workflows, *settings):
@@ -130,8 +133,10 @@ def run(
     )
 
 
-def _candidates(task: Task, plan: Any, inputs: list[Described], most: int | None) -> list[Workflow]:
-    workflows = ranked(task, lambda costs: plan(costs=costs), exhaust=most is not None)
+def _candidates(
+    task: Task, workflows: Iterator[Workflow], inputs: list[Described], most: int
+) -> list[Workflow]:
+    """Take the first few workflows, or just one if there is no model to score them by."""
     try:
         first = next(workflows)
     except NoWorkflowError:
@@ -141,7 +146,7 @@ def _candidates(task: Task, plan: Any, inputs: list[Described], most: int | None
         raise
     if compile_program(first, task.ontology).scored is None:
         return [first]
-    return [first, *islice(workflows, (most or FEW) - 1)]
+    return [first, *islice(workflows, most - 1)]
 
 
 def _check_models(

@@ -8,7 +8,7 @@ import numpy as np
 from kdplan.errors import BindingError, suggest
 from kdplan.execution.branches import with_branches
 from kdplan.expressions import local_name
-from kdplan.knowledge import Value
+from kdplan.knowledge import Algorithm, Value
 from kdplan.operators import registry
 from kdplan.workflow.dag import Step, Workflow, assemble
 
@@ -52,12 +52,17 @@ def is_concrete(workflow: Workflow) -> bool:
     return all(step.operator for step in workflow.steps)
 
 
+def has_operator(algorithm: Algorithm, operators: Mapping[str, str]) -> bool:
+    """Say whether the ontology or the user names an operator for an algorithm."""
+    return bool(algorithm.value("operator")) or any(name in operators for name in _names(algorithm))
+
+
 def unused_settings(
     workflows: list[Workflow], operators: Mapping[str, str], parameters: Mapping[str, Any]
 ) -> str:
     """Return a message about the first setting that reaches no step of the workflows, or ""."""
     steps = [step for workflow in workflows for step in workflow.steps]
-    names = {name for step in steps for name in _names(step)}
+    names = {name for step in steps for name in _names(step.spec)}
     for name in (*operators, *(key for key in parameters if isinstance(parameters[key], Mapping))):
         if name not in names:
             there = ", ".join(dict.fromkeys(step.algorithm for step in steps))
@@ -70,14 +75,14 @@ def unused_settings(
     return ""
 
 
-def _names(step: Step) -> list[str]:
-    """Return what a setting may call a step, from its families to the algorithm itself."""
-    iris = sorted({*step.spec.families, step.iri}, key=lambda iri: (iri == step.iri, iri))
+def _names(algorithm: Algorithm) -> list[str]:
+    """Return what a setting may call an algorithm, from its families to its own name."""
+    iris = sorted({*algorithm.families, algorithm.iri}, key=lambda iri: (iri == algorithm.iri, iri))
     return [name for iri in iris for name in (local_name(iri), iri)]
 
 
 def _operator(step: Step, operators: Mapping[str, str]) -> str:
-    chosen = [operators[name] for name in _names(step) if name in operators]
+    chosen = [operators[name] for name in _names(step.spec) if name in operators]
     operator = chosen[-1] if chosen else step.operator or step.spec.value("operator")
     if not operator:
         raise BindingError(
@@ -107,7 +112,7 @@ def _bound(step: Step, operators: Mapping[str, str], parameters: Mapping[str, An
     if operator != (step.operator or step.spec.value("operator")):
         settings = {keyword: settings[keyword] for keyword in settings if keyword in offered}
     settings |= {key: value for key, value in parameters.items() if key in offered}
-    for name in _names(step):
+    for name in _names(step.spec):
         if isinstance(parameters.get(name), Mapping):
             settings |= parameters[name]
     for keyword in settings:

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils import get_tags
 
 from kdplan.execution.model import Model
 from kdplan.operators.columns import JoinColumns, SelectColumns
-from kdplan.operators.fitting import Transformer
-from kdplan.operators.wrapping import Function
+from kdplan.operators.fitting import Transformer, Wrapped, takes_sparse
 from kdplan.workflow.dag import GIVEN, Source
 
 
@@ -33,8 +31,9 @@ def to_pipeline(model: Model) -> Pipeline | None:
     The answer is None if there is no such pipeline, as for ensembles and users' functions.
     """
     last, step = model.steps_.operators[model.goal.step], model.program.steps[model.goal.step]
-    plain = hasattr(getattr(last, "estimator_", None), "predict") and not isinstance(last, Function)
-    if not plain or len(model.schemas) > 1 or model.schemas[0] is None or len(step.inputs) != 1:
+    if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
+        return None
+    if len(model.schemas) > 1 or model.schemas[0] is None:
         return None
     try:
         chain = _then(_whole(_chain(model, step.inputs[0])), last.estimator_)
@@ -69,7 +68,7 @@ def _chain(model: Model, source: Source) -> _Chain:
 
 
 def _then(chain: _Chain, estimator: Any) -> _Chain:
-    if chain.sparse and not get_tags(estimator).input_tags.sparse:
+    if chain.sparse and not takes_sparse(estimator, gaps=False):
         if not chain.parts or not isinstance(chain.parts[-1], ColumnTransformer):
             raise _NoPipelineError
         chain.parts[-1].set_params(sparse_threshold=0)

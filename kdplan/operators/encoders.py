@@ -35,7 +35,7 @@ class CalendarEncoder(TransformerMixin, BaseEstimator):
         return pd.DataFrame(parts, dtype=float)
 
     def _parts(self, dates: Any, days: pd.Series) -> dict[str, pd.Series]:
-        return {part: getattr(dates, part) for part in ("month", "day", "weekday", "hour")}
+        return {part: getattr(dates, part) for part in ("month", "day", "day_of_week", "hour")}
 
 
 class CyclicDateEncoder(CalendarEncoder):

@@ -37,6 +37,8 @@ def dense(features: Any) -> Any:
 class Wrapped(Operator):
     """An operator around an estimator. `given` lists the parameters that were set on purpose."""
 
+    estimator_: Any
+
     def __init__(self, estimator: Any, given: Sequence[str] = ()) -> None:
         self.estimator = estimator
         self.given = list(given)
@@ -67,7 +69,9 @@ class Wrapped(Operator):
 
     def readable(self, table: Table) -> Any:
         """Return the features in a form that the estimator takes."""
-        if table.is_sparse and not takes_sparse(self.estimator, table.features):
+        if table.is_sparse and not takes_sparse(
+            self.estimator, np.isnan(table.features.data).any()
+        ):
             return dense(table.features)
         return table.features
 
@@ -86,12 +90,11 @@ class Wrapped(Operator):
         return features
 
 
-def takes_sparse(estimator: Any, features: Any) -> bool:
-    """Say whether an estimator reads this sparse data. Two kinds do less than their tags claim."""
-    if isinstance(estimator, PCA):
+def takes_sparse(estimator: Any, gaps: bool) -> bool:
+    """Say whether an estimator reads sparse data. Two kinds do less than their tags claim."""
+    tree = type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble"))
+    if isinstance(estimator, PCA) or (tree and gaps):
         return False
-    if type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble")):
-        return get_tags(estimator).input_tags.sparse and not np.isnan(features.data).any()
     return get_tags(estimator).input_tags.sparse
 
 

@@ -15,6 +15,7 @@ _POINT = 10
 _SUITS, _ILL_SUITS = -2, 10
 # Added to the handicap of learners like one that was tried, and of that one itself.
 _SAME_APPROACH, _SAME_LEARNER = 5, 100
+_NO_OPERATOR = 10_000
 
 
 def handicaps(task: "Task") -> dict[str, int]:
@@ -37,16 +38,22 @@ def handicaps(task: "Task") -> dict[str, int]:
 
 
 def ranked(
-    task: "Task", with_costs: Callable[[Mapping[str, int]], "Task"], *, exhaust: bool
+    task: "Task",
+    with_costs: Callable[[Mapping[str, int]], "Task"],
+    can_run: Callable[[Algorithm], bool],
+    *,
+    exhaust: bool,
 ) -> Iterator[Workflow]:
     """Yield valid workflows: the most suitable first, then each unlike those before it.
 
     Unless asked to `exhaust` the task, it stops at the first workflow whose learners ill suit
-    the data or work like earlier ones.
+    the data or work like earlier ones. A workflow that cannot run comes only if no other does.
     """
     algorithms = task.ontology.catalogue.algorithms
     points = handicaps(task)
-    first, seen, tried = dict(points), set(), set[Any]()
+    for algorithm in algorithms:
+        points[algorithm.iri] += _NO_OPERATOR * (not can_run(algorithm))
+    first, seen, tried = dict(points), set[Workflow](), set[Any]()
 
     def costed(points: Mapping[str, int]) -> "Task":
         return with_costs({a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms})
@@ -63,8 +70,11 @@ def ranked(
         for algorithm in algorithms:
             points[algorithm.iri] += _SAME_APPROACH * (_approach(algorithm) in approaches)
             points[algorithm.iri] += _SAME_LEARNER * (algorithm in learners)
-    if exhaust:
-        yield from (_at_plain_cost(w) for w in costed(first).workflows() if w not in seen)
+    for workflow in costed(first).workflows() if exhaust else ():
+        if not all(can_run(step.spec) for step in workflow.steps):
+            return
+        if workflow not in seen:
+            yield _at_plain_cost(workflow)
 
 
 def _cost(algorithm: Algorithm) -> int:
