@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from io import StringIO
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,8 @@ def _of_predictions(held: HeldOut) -> Iterator[tuple[str, Painter]]:
 
 
 def _of_output(output: Any) -> Iterator[tuple[str, Painter]]:
-    if sizes := list(group_sizes(output).items())[:_MOST_BARS]:
-        yield "Rows in each group", partial(_bars, *zip(*sizes, strict=True), "rows")
+    if sizes := dict(islice(group_sizes(output).items(), _MOST_BARS)):
+        yield "Rows in each group", partial(_bars, list(sizes), list(sizes.values()), "rows")
     if not isinstance(output, pd.DataFrame) or "rule" not in output or output.empty:
         return
     if {"support", "confidence", "lift"} <= set(output):
@@ -153,8 +154,14 @@ def _unit_square(axes: Axes, labels: list[str], across: str, up: str) -> None:
     axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
 
+def _edges(values: Any) -> Any:
+    """Return the edges of 30 bins, which stay apart even if the values hardly differ."""
+    margin = 1e-9 * (np.abs(values).max() or 1)
+    return np.linspace(values.min() - margin, values.max() + margin, 31)
+
+
 def _density(truth: Any, predicted: Any, axes: Axes) -> None:
-    edges = np.histogram_bin_edges(np.concatenate([truth, predicted]), 30)
+    edges = _edges(np.concatenate([truth, predicted]))
     counts, _, _ = np.histogram2d(truth, predicted, [edges, edges])
     across, up = np.nonzero(counts)
     middles = (edges[:-1] + edges[1:]) / 2
@@ -165,7 +172,7 @@ def _density(truth: Any, predicted: Any, axes: Axes) -> None:
 
 
 def _errors(errors: Any, axes: Axes) -> None:
-    axes.hist(errors.round(12), 30, color=_BLUE)
+    axes.hist(errors, _edges(errors).tolist(), color=_BLUE)
     axes.axvline(0, c=_GREY, ls=":")
     axes.set(xlabel="predicted minus actual", ylabel="examples")
 

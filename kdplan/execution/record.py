@@ -204,7 +204,7 @@ def read_workflow(
     except OntologyError as error:
         raise StorageError(str(error)) from error
     try:
-        facets = {facet.iri for facet in ontology.catalogue.facets}
+        facets = [facet.iri for facet in ontology.catalogue.facets]
         reader = AnnotationReader(triples.Graph(stated), facets, algorithm)
         workflow = reader.workflow(reader.find(abstract))
     except (StorageError, OntologyError) as error:

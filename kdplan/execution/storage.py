@@ -1,11 +1,13 @@
 """Saving a result to a folder, and loading it without running any code from the folder."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
+from kdplan import __version__
 from kdplan.errors import TaskError
 from kdplan.execution import storage_skops
 from kdplan.execution.result import Result
@@ -58,6 +60,12 @@ def load_result(directory: str | PathLike[str], *, trusted: Iterable[str | type]
     """
     folder = Path(directory).expanduser()
     state = storage_skops.loads(read_model(folder), trusted, folder)
+    if (maker := state["versions"]["kdplan"]) != __version__:
+        warnings.warn(
+            f"{folder} was saved by kdplan {maker}, and this is {__version__}, whose operators "
+            "may differ. Install that version, or repeat the run.",
+            stacklevel=2,
+        )
     return StoredResult(**state | {name: datetime.fromisoformat(state[name]) for name in _TIMES})
 
 

@@ -15,16 +15,20 @@ from skops.io.exceptions import UntrustedTypesFoundException
 
 import kdplan.operators
 from kdplan.errors import StorageError
-from kdplan.execution.storage_pandas import packed, unpacked
+from kdplan.execution.storage_packing import packed, unpacked
 from kdplan.operators import registry
 
 # Beyond what skops trusts by itself, which is scikit-learn's estimators and numpy's arrays.
 _LIBRARY_TYPES = {
     "builtins": ["frozenset"],
+    "collections": ["Counter"],
+    "datetime": ["date", "datetime", "timedelta", "timezone"],
     "lightgbm.basic": ["Booster"],
     "numpy": ["dtype", "mean"],
     "scipy._lib.array_api_compat.numpy._aliases": ["asarray"],
     "scipy.interpolate._bsplines": ["BSpline"],
+    "scipy.sparse._csc": ["csc_array"],
+    "scipy.sparse._csr": ["csr_array"],
     "sklearn.ensemble._hist_gradient_boosting.predictor": ["TreePredictor"],
     "sklearn.gaussian_process._gpc": ["_BinaryGaussianProcessClassifierLaplace"],
     "sklearn.gaussian_process.kernels": ["ConstantKernel", "Product", "RBF", "Sum", "WhiteKernel"],
@@ -47,7 +51,7 @@ _OWN_MODULES = (
     "execution.model",
     "execution.program",
     "execution.result",
-    "execution.storage_pandas",
+    "execution.storage_packing",
     "execution.storage_types",
     "expressions",
     "knowledge",

@@ -3,7 +3,7 @@
 An error raised here holds a clause, and perhaps a remedy, for the caller to make a message of.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import rdflib
 
@@ -35,7 +35,7 @@ class AnnotationReader:
     """Reads one graph. `algorithm` finds an algorithm by its IRI and its number of inputs."""
 
     def __init__(
-        self, graph: Graph, facets: Collection[str], algorithm: Callable[[str, int], Algorithm]
+        self, graph: Graph, facets: Sequence[str], algorithm: Callable[[str, int], Algorithm]
     ) -> None:
         self._graph = graph
         self._facets = facets
@@ -110,7 +110,8 @@ class AnnotationReader:
                     facets[facet] = tuple(map(str, one.operands))
                 case _:
                     kinds.append(kind)
-        return Description(all_of(kinds), tuple(sorted(facets.items())))
+        in_order = tuple((facet, facets[facet]) for facet in self._facets if facet in facets)
+        return Description(all_of(kinds), in_order)
 
     def _types(self, node: Node) -> list[Expression]:
         types = self._graph.objects(node, TYPE)

@@ -87,6 +87,12 @@ def test_ports_keep_their_order_and_own_algorithms_need_their_ontology(tmp_path)
         kdplan.read_workflow(graph)
 
 
+def test_a_workflow_of_an_ape_domain_comes_back_equal(shared_data):
+    task = kdplan.read_ape(shared_data / "ape" / "ImageMagick" / "Example1" / "config.json")
+    workflow = task.plan()
+    assert kdplan.read_workflow(through_text(workflow.to_rdf()), ontology=task.ontology) == workflow
+
+
 def test_a_run_gives_back_both_workflows_and_runs_again(classified, saved, few):
     path = saved / "annotation.ttl"
     assert kdplan.read_workflow(path, abstract=True) == classified.abstract

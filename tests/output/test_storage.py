@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
+from datetime import date
 from hashlib import sha256
 
 import numpy as np
@@ -17,7 +19,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 import kdplan
 from kdplan import StorageError
 from kdplan.execution.storage_csv import to_csv
-from kdplan.execution.storage_pandas import packed, unpacked
+from kdplan.execution.storage_packing import packed, unpacked
 from kdplan.operators import registry
 
 
@@ -125,11 +127,23 @@ def test_several_goals_come_back(few, tmp_path):
 )
 def test_pandas_values_pass_through_skops(value):
     content = skops.io.dumps(packed({"deep": [value]}))
-    trusted = ["kdplan.execution.storage_pandas.PackedTable"]
+    trusted = ["kdplan.execution.storage_packing.PackedTable"]
     (back,) = unpacked(skops.io.loads(content, trusted))["deep"]
     getattr(pd.testing, f"assert_{type(value).__name__.lower().removeprefix('data')}_equal")(
         back, value
     )
+
+
+def test_keys_of_any_type_come_back(subgroups, tmp_path):
+    kept = [{True: 1, False: 2}, {(1, "a"): {1: 0, "1": date(2020, 1, 2)}}, Counter([True, False])]
+    replace(subgroups, outputs=(kept,)).save(tmp_path)
+    assert repr(kdplan.load_result(tmp_path).output) == repr(kept)
+
+
+def test_a_target_that_hardly_varies_can_be_plotted_and_saved(tmp_path):
+    table = pd.DataFrame({"x": np.arange(40) % 7, "y": 1e15 + np.arange(40) % 2})
+    kdplan.run(table, "Regressor", target="y", folds=2, max_evaluations=1).save(tmp_path)
+    assert len(kdplan.load_result(tmp_path).plots) == 2
 
 
 def test_a_registered_class_is_trusted_only_while_registered(few, tmp_path, monkeypatch):
@@ -213,6 +227,12 @@ def test_a_folder_that_cannot_take_a_result_is_left_alone(subgroups, tmp_path):
     with pytest.raises(StorageError, match="Cannot save to"):
         subgroups.save(tmp_path / "kdplan.json")
     assert contents(tmp_path) == {"kdplan.json": b'{"mine": 1}'}
+
+
+def test_a_save_by_another_version_loads_with_a_warning(saved, monkeypatch):
+    monkeypatch.setattr("kdplan.execution.storage.__version__", "99")
+    with pytest.warns(UserWarning, match=f"saved by kdplan {kdplan.__version__}, and this is 99"):
+        kdplan.load_result(saved)
 
 
 def with_other_model(folder):
