@@ -162,7 +162,7 @@ class AlgorithmReader:
             parameters=self._parameters(stated),
             traits=_traits(stated),
         )
-        for trait in ("cost", "stage"):
+        for trait in ("cost", "stage", "handicap"):
             if (value := algorithm.value(trait)) is not None:
                 _whole_number(value, f"The kd:{trait} of {algorithm.name}")
         return algorithm

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from kdplan.ontology.logic import union
 from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.planning.nodes import OpenPort
 
 NEVER = 1 << 200
 
@@ -28,8 +29,8 @@ class Rings:
         self._steps: dict[int, tuple[int, int, int]] = {}
         self._states: dict[int, tuple[int, int, int]] = {}
 
-    def bound(self, ports: Iterable[tuple[int, int, int]], there: int) -> int:
-        """Bound open ports, each (accepted states, depth, states of unfinished steps it may take)."""
+    def bound(self, ports: Iterable[OpenPort], there: int) -> int:
+        """Bound the weight of filling some ports, given the states of the finished objects."""
         total = claimed = 0
         for mask, _, unfinished in ports:
             free, claims = there | unfinished, claimed
@@ -87,7 +88,6 @@ class Distances:
     def __init__(self, graph: Graph, starts: Iterable[tuple[int, int]]) -> None:
         """Take (weight, states) pairs."""
         self._layers: list[tuple[int, int]] = []
-        self._known: dict[int, int] = {}
         pending: dict[int, int] = {}
         for weight, mask in starts:
             pending[weight] = pending.get(weight, 0) | mask
@@ -106,9 +106,7 @@ class Distances:
 
     def to(self, mask: int) -> int:
         """Return the least distance to any of some states."""
-        if mask not in self._known:
-            self._known[mask] = next((w for w, layer in self._layers if layer & mask), NEVER)
-        return self._known[mask]
+        return next((weight for weight, layer in self._layers if layer & mask), NEVER)
 
 
 def _successors(move: Move, layer: int) -> int:

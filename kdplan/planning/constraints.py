@@ -84,7 +84,7 @@ class Use(Constraint):
     family: Family
 
     def holds(self, workflow: Typed) -> bool:
-        return any(action.is_in(self.family) for action in workflow.draft.actions)
+        return not self.family.isdisjoint(workflow.families)
 
     def demand(self, demands: Demands) -> None:
         demands.needs.append(Need(self.family))
@@ -95,7 +95,7 @@ class Avoid(Constraint):
     family: Family
 
     def holds(self, workflow: Typed) -> bool:
-        return self.culprit(workflow) is None
+        return self.family.isdisjoint(workflow.families)
 
     def culprit(self, workflow: Typed) -> int | None:
         return next(iter(workflow.draft.steps_in(self.family)), None)
@@ -113,7 +113,7 @@ class UseKnowledge(Constraint):
 
     def holds(self, workflow: Typed) -> bool:
         clauses = workflow.logic.clauses(self.kind)
-        return any(workflow.state(s).meets(clauses) for s in workflow.draft.read()) != self.negated
+        return any(workflow.state(s).meets(clauses) for s in workflow.read) != self.negated
 
     def demand(self, demands: Demands) -> None:
         demands.tested.append(self.kind)
@@ -201,8 +201,7 @@ class UseInputs(Constraint):
     every: bool = True
 
     def holds(self, workflow: Typed) -> bool:
-        read = workflow.draft.read()
-        return (all if self.every else any)(Source(GIVEN, i) in read for i in self.positions)
+        return (all if self.every else any)([(GIVEN, i) in workflow.read for i in self.positions])
 
     def demand(self, demands: Demands) -> None:
         if self.every or len(self.positions) == 1:

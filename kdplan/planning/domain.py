@@ -19,9 +19,10 @@ Family: TypeAlias = frozenset[str]
 class Action:
     """An algorithm, with its ports as bits."""
 
-    def __init__(self, spec: Algorithm, domain: "Domain") -> None:
-        self.spec = spec
+    def __init__(self, spec: Algorithm, rank: int, domain: "Domain") -> None:
+        self.spec, self.rank = spec, rank  # Of equally cheap steps, the lower rank comes first.
         self._domain = domain
+        self.families: Family = frozenset(spec.families)
         self.ports = tuple([domain.port(port.type) for port in spec.inputs])
         self.groups = tuple([port.group for port in spec.inputs])
         self.transforms = bool(spec.inputs) and spec.inputs[0].carried
@@ -40,7 +41,7 @@ class Action:
         self._made: dict[tuple[State | None, int], tuple[Options, ...]] = {}
 
     def is_in(self, family: Family) -> bool:
-        return not family.isdisjoint(self.spec.families)
+        return not family.isdisjoint(self.families)
 
     @cached_property
     def effects(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
@@ -95,7 +96,8 @@ class Domain:
         self.requirements: list[Clauses] = []  # By port number; ports of one class share a number.
         self.shapes: dict[object, int] = {}
         specs = [spec for spec in ontology.catalogue.algorithms if spec.inputs or spec.outputs]
-        self.actions = [Action(spec, self) for spec in specs]
+        specs.sort(key=lambda spec: spec.value("handicap") or 0)
+        self.actions = [Action(spec, rank, self) for rank, spec in enumerate(specs)]
         self.by_iri = {action.spec.iri: action for action in self.actions}
         self.optional = [action for action in self.actions if action.benefits]
         self._watchers = self._index_ports()

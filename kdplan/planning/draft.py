@@ -33,6 +33,9 @@ class Draft(NamedTuple):
         """Return the objects that a step reads or a goal takes."""
         return set(self.goals).union(*self.wiring)
 
+    def families(self) -> set[str]:
+        return set().union(*[action.families for action in self.actions])
+
     def edges(self) -> Iterator[tuple[int, int]]:
         """Yield (producer, consumer) for each edge between steps."""
         for consumer, sources in enumerate(self.wiring):
@@ -55,6 +58,8 @@ class Typed(NamedTuple):
 
     draft: Draft
     states: Sequence[Sequence[State]]
+    read: set[Source]  # The objects that a step reads or a goal takes.
+    families: set[str]  # Those of all its steps.
     logic: Logic
 
     def state(self, source: Source) -> State:

@@ -9,7 +9,7 @@ from kdplan.ontology.logic import union
 from kdplan.planning.bounds import NEVER, Distances, Rings
 from kdplan.planning.graph import Graph, Move, first, members
 from kdplan.planning.needs import Needs
-from kdplan.planning.nodes import Node, OpenPort
+from kdplan.planning.nodes import Node, OpenPort, Place
 
 
 class _Way(NamedTuple):
@@ -25,76 +25,83 @@ class Estimates:
         self._rings = Rings(graph)
         self._most = graph.problem.demands.max_steps
         self._heaviest = max((move.weight for move in graph.moves), default=1)
-        self._known: dict[object, tuple[int, int]] = {}
+        self._known: dict[object, tuple[int, int, int, int]] = {}
         self._ways: dict[object, _Way] = {}
+        self._reaches: dict[tuple[int, int, int], tuple[int, int]] = {}
         self._takers: dict[int, tuple[int, int]] = {}
         self._prices: dict[int, tuple[int, list[int]]] = {}
 
-    def total(self, node: Node) -> int:
-        """Return the bound, or NEVER if the node cannot be completed."""
+    def of(self, node: Node) -> tuple[int, int]:
+        """Return the bound, NEVER if the node cannot be completed; and the moves it has room for."""
         call, sources, _, built, (weight, size, _, needed, met), unread = node
-        missing = needed & ~met
-        states = tuple([built.objects[i][1] for i in members(unread)]) if unread else ()
+        missing, there = needed & ~met, built.states
+        states: tuple[int, ...] = ()
+        while unread:
+            top = unread.bit_length() - 1
+            states += (built.objects[top][1],)
+            unread ^= 1 << top
         if call is None:
-            key: tuple = ((), (), 0, built.states, built.states, missing, states)
+            key: tuple = ((), (), (0, 0, 0), there, there, missing, states)
         else:
             trail = call.trail
             if missing & self._needs.edges:
                 missing &= ~self._needs.edges_into(trail.moves)  # They may yet take the edge.
-            made = trail.makes | built.states if missing or states else 0
-            # A single path from the goal has nothing to share, and its level is the best bound.
-            there = (
-                built.states
-                if made or call.waiting or trail.depth != weight or len(call.ports) > 1
-                else -1
-            )
+            made = trail.makes | there if missing or states else 0
+            if not (made or call.waiting or built.steps or len(call.ports) > 1):
+                there = -1  # A single path has nothing to share, and its level is the best bound.
             key = (
                 call.ports[len(sources) :],
                 call.waiting,
-                trail.depth,
+                trail.place,
                 there,
                 made,
                 missing,
                 states,
             )
-        known = self._known.get(key)
-        rest, whole = known or self._known.setdefault(key, self._bounds(*key))
-        if self._most is not None and (
-            rest > (self._most - size) * self._heaviest or whole > self._most * self._heaviest
-        ):
-            return NEVER
-        return whole if whole > weight + rest else weight + rest
+        known = self._known.get(key) or self._known.setdefault(key, self._bounds(*key))
+        rest, whole, marks, marked = known
+        total = whole if whole > weight + rest else weight + rest
+        if self._most is None:
+            return total, -1
+        room = self._most - size
+        if marks > room or rest > room * self._heaviest or whole > self._most * self._heaviest:
+            return NEVER, 0
+        return total, marked if marks == room else -1
 
     def _bounds(
         self,
         own: tuple[int, ...],
         waiting: tuple[OpenPort, ...],
-        depth: int,
+        place: Place,
         there: int,
         made: int,
         missing: int,
         unread: tuple[int, ...],
-    ) -> tuple[int, int]:
-        """Bound the weight of the steps still to come, and that of the whole workflow."""
-        ports = [*[(mask, depth, 0) for mask in own], *waiting]
+    ) -> tuple[int, int, int, int]:
+        """Bound the weight of the steps still to come, and that of the whole workflow.
+
+        Also return how many new steps the landmarks call for, and from which moves.
+        """
+        ports = [*[(mask, place, 0) for mask in own], *waiting]
         levels = self._graph.levels
-        whole = max([below + levels[first(mask)] for mask, below, _ in ports], default=0)
+        whole = max([at[0] + levels[first(mask)] for mask, at, _ in ports], default=0)
         rest = self._rings.bound(ports, there)
         if not missing and not unread:
-            return rest, whole
+            return rest, whole, 0, 0
         wanted = union([mask for mask, _, _ in ports])
-        rest = max(rest, self._landmarks(ports, wanted, there, made, missing, unread))
+        weight, marks, marked = self._landmarks(ports, wanted, there, made, missing, unread)
+        rest = max(rest, weight)
         for need in members(missing):
-            distances, to_end = self._way(need, whole=False)
-            rest = max(rest, min(to_end, distances.to(wanted)))
-            distances, to_end = self._way(need, whole=True)
-            whole = max(
-                whole, min([to_end, *[below + distances.to(mask) for mask, below, _ in ports]])
-            )
+            near, far = self._way(need, whole=False).to_end, self._way(need, whole=True).to_end
+            for mask, (depth, direct, barred), _ in ports:
+                if not barred >> need & 1:
+                    new, all_told = self._reach(need, mask, direct >> need & 1)
+                    near, far = min(near, new), min(far, depth + all_told)
+            rest, whole = max(rest, near), max(whole, far)
         for states in unread:
             distances, to_end = self._way_from(states)
             rest = max(rest, min(to_end, distances.to(wanted)))
-        return rest, whole
+        return rest, whole, marks, marked
 
     def _landmarks(
         self,
@@ -104,7 +111,7 @@ class Estimates:
         made: int,
         missing: int,
         unread: tuple[int, ...],
-    ) -> int:
+    ) -> tuple[int, int, int]:
         """List sets of moves that must supply new steps, and add up those that share no move."""
         graph, needs = self._graph, self._needs
         marks = {graph.sources(mask): 1 for mask, _, free in ports if not mask & (there | free)}
@@ -129,14 +136,15 @@ class Estimates:
                 if not mask & made and (earlier := graph.sources(mask)) not in marks:
                     marks[earlier] = 1
                     queue.append(earlier)
-        total = hardest = taken = 0
+        total = hardest = taken = steps = 0
         for moves in sorted(marks, key=int.bit_count):
             weight = marks[moves] * self._price(moves)[0]
             hardest = max(hardest, weight)
             if not moves & taken:
                 taken |= moves
                 total += weight
-        return max(total, hardest)
+                steps += marks[moves]
+        return max(total, hardest), steps, taken
 
     def _price(self, moves: int) -> tuple[int, list[int]]:
         """Return the least weight among some moves, and the ports that they all have."""
@@ -161,6 +169,20 @@ class Estimates:
                 if (net := sum([port & states != 0 for port in move.ports]) - adds) > 0:
                     takers, most = takers | move.bit, max(most, net)
         return self._takers.setdefault(states, (takers, most))
+
+    def _reach(self, need: int, mask: int, directly: int) -> tuple[int, int]:
+        """Bound the new steps, and all the steps, of a branch that meets a need and fills a port."""
+        key = need, mask, directly
+        if key not in self._reaches:
+            if directly:
+                steps = self._graph.sources(mask) & self._needs.steps[need]
+                moves = [self._graph.moves[i] for i in members(steps)]
+                new = min([move.weight for move in moves], default=NEVER)
+                whole = min([move.weight + move.ready for move in moves], default=NEVER)
+            else:
+                new, whole = (self._way(need, w).to_states.to(mask) for w in (False, True))
+            self._reaches[key] = new, whole
+        return self._reaches[key]
 
     def _way(self, need: int, whole: bool) -> _Way:
         """Count the new steps from a need onwards and, with `whole`, those that lead to it too."""

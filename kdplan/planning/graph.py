@@ -52,7 +52,7 @@ class Move:
     )
 
     def __init__(self, actions: list[Action], index: int, weight: int, ready: int) -> None:
-        self.actions, self.action = actions, actions[0]  # The first stands for them all.
+        self.actions, self.action = actions, actions[0]  # The cheapest stands for them all.
         self.index, self.bit = index, 1 << index
         self.weight = weight
         self.ready = ready  # The level at which all its ports can be filled.
@@ -64,7 +64,7 @@ class Move:
 
 
 def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
-    """Group the allowed actions by all that the search and the validator can see of them."""
+    """Group the allowed actions by all that decides where they can stand, cheapest first."""
     domain, demands = problem.domain, problem.demands
     banned: Family = frozenset().union(*demands.banned)
     single: Family = frozenset().union(*demands.once, *problem.edge_costs)
@@ -75,13 +75,14 @@ def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
     for action in domain.actions:
         if banned and action.is_in(banned):
             continue
-        under = named.intersection(action.spec.families)
+        under = named & action.families
         if under not in roles:
             roles[under] = tuple([under.isdisjoint(family) for family in families])
         alone = single and action.is_in(single)
-        key = action if alone else (action.shape, problem.cost(action), roles[under])
+        key = action if alone else (action.shape, roles[under])
         groups.setdefault(key, []).append(action)
-    return {group[0]: group for group in groups.values()}
+    ranked = (sorted(group, key=problem.cost) for group in groups.values())
+    return {group[0]: group for group in ranked}
 
 
 class Graph:
@@ -233,6 +234,14 @@ class Graph:
             states |= union([move.reach for move in self.moves if move.reads & seen])
         return states
 
+    def upstream(self, states: int) -> int:
+        """Return some states, and all from which steps might make them."""
+        seen = 0
+        while states & ~seen:
+            seen = states
+            states |= union([move.reads for move in self.moves if move.reach & seen])
+        return states
+
     def sources(self, states: int) -> int:
         """Return the moves that can make one of some states."""
         if states not in self._sources:
@@ -253,6 +262,7 @@ class Graph:
             if mask.bit_count() * 4 < len(moves):
                 near = {move.index for state in members(mask) for move in self._makers[state]}
                 moves = [moves[i] for i in sorted(near)]
+            moves = sorted(moves, key=lambda move: move.action.rank)
             self._producers[mask] = [
                 (move, port)
                 for move in moves

@@ -43,6 +43,19 @@ class Needs:
             or (not move.outputs and (problem.allow_redundant or self.by_step[move.index]))
         ]
 
+        self._stranded: dict[int, int] = {}
+
+    def stranded(self, waiting: int) -> int:
+        """Return the moves with over one output that cannot lead to the states of waiting ports."""
+        if waiting not in self._stranded:
+            graph = self._graph
+            useful = graph.upstream(waiting | union(move.reads for move in self.ends))
+            several = (move for move in graph.moves if len(move.outputs) > 1)
+            self._stranded[waiting] = union(
+                move.bit for move in several if sum(not out & useful for out in move.outputs) > 1
+            )
+        return self._stranded[waiting]
+
     def _where(self, test: Callable[[Need], object]) -> int:
         return union(1 << i for i, need in enumerate(self.all) if test(need))
 
@@ -85,8 +98,3 @@ class Needs:
     def edges_into(self, moves: int) -> int:
         """Return the needs for an edge that one of some moves could take."""
         return union(1 << i for i in members(self.edges) if self.steps[i] & moves)
-
-    def misfits_before(self, consumer: Move, finished: int) -> int:
-        """Return the moves that cannot fill the last open port, where one must come straight before."""
-        wanted = self.triggered[consumer.index] & self.straight_before & ~finished
-        return union(~self.steps[i] for i in members(wanted)) if wanted else 0

@@ -6,8 +6,11 @@ from typing import NamedTuple, TypeAlias
 from kdplan.planning.graph import Move
 from kdplan.workflow.dag import Source
 
-# (the states it accepts, the weight of the path below it, the states of unfinished steps above it)
-OpenPort: TypeAlias = tuple[int, int, int]
+# (the states it accepts, its place, the states of the unfinished steps above it)
+OpenPort: TypeAlias = tuple[int, "Place", int]
+# (the weight of the steps below, the needs that only the very next step upstream may meet,
+# the needs that no step upstream may meet)
+Place: TypeAlias = tuple[int, int, int]
 # (where it comes from, its possible states, its maker, all the moves upstream of it)
 Object: TypeAlias = tuple[Source, int, Move | None, int]
 Steps: TypeAlias = tuple[tuple[Move, tuple[Source, ...]], ...]
@@ -16,7 +19,7 @@ Steps: TypeAlias = tuple[tuple[Move, tuple[Source, ...]], ...]
 class Trail(NamedTuple):
     """What a step and those below it, down to a goal, pass on to the steps upstream."""
 
-    depth: int = 0  # Their weight.
+    place: Place = (0, 0, 0)
     moves: int = 0
     makes: int = 0  # The states that they may make.
     banned: int = 0  # The moves that may not be upstream.

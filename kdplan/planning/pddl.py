@@ -118,7 +118,7 @@ class _Writer:
         self._goals = [
             self._name(("goal", i), f"goal-{_words(g)}") for i, g in enumerate(self._problem.goals)
         ]
-        self._costs = any(self._problem.cost(move.action) != 1 for move in moves)
+        self._costs = any(self._problem.cost(action) != 1 for action, _ in actions)
         self._supers: dict[Expression, Expression] = {}
         for sub, sup, _ in self._problem.ontology.catalogue.axioms:
             if isinstance(sub, str) and isinstance(sup, str):
@@ -223,7 +223,7 @@ class _Writer:
                     needs.append(self._static("counts-as", [variable, which], counts))
                     effects.append(f"(achieved {which})")
         if self._costs:
-            effects.append(f"(increase (total-cost) {self._problem.cost(move.action)})")
+            effects.append(f"(increase (total-cost) {self._problem.cost(action)})")
         return (
             f"  {_comment(spec.iri)}\n  (:action {name}\n    :parameters ({' '.join(parameters)})\n"
             f"    :precondition (and {_wrapped(needs)})\n    :effect (and {_wrapped(effects)}))\n"

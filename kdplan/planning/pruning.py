@@ -5,9 +5,11 @@ search end on cycles of converters.
 """
 
 from collections import Counter
+from functools import cached_property
 
 from kdplan.ontology.logic import union
-from kdplan.planning.graph import Graph, Move, members
+from kdplan.planning.dominance import Dominance
+from kdplan.planning.graph import Graph, Move, first, members
 from kdplan.planning.needs import Needs
 from kdplan.planning.nodes import Node, Object, Trail
 
@@ -31,7 +33,6 @@ class Pruning:
         self._crowd = max((size for _, size in grouped), default=1)
         self._excuses = len(needs.all) + len(inputs)
         self._stages = len({move.action.stage for move in optional})
-        self._idle: dict[Move, int] = {}
         self._helped: dict[frozenset[str], tuple[int, int]] = {}
 
     def may_be_excused(self, node: Node, trail: Trail, move: Move, met: int, sealed: bool) -> bool:
@@ -39,9 +40,9 @@ class Pruning:
         needs, tally = self._needs, node.tally
         if needs.all:
             # The consumer of a wanted edge counts too, until the edge is there.
-            first = (met & ~needs.placed | needs.by_step[move.index] & needs.edges) & ~tally.met
+            earliest = (met & ~needs.placed | needs.by_step[move.index] & needs.edges) & ~tally.met
             in_place = met & needs.placed & ~(trail.needs & needs.chained if sealed else 0)
-            if (first | in_place) & tally.needed:
+            if (earliest | in_place) & tally.needed:
                 return True
         benefits = move.action.benefits
         if not benefits or move.action.stage >= trail.stage:
@@ -54,31 +55,51 @@ class Pruning:
         return not sealed or bool(helped & trail.moves or after_them & move.reads)
 
     def narrow(
-        self, node: Node, move: Move, ports: tuple[int, ...], bypass: int, excused: bool
+        self, node: Node, move: Move, ports: tuple[int, ...], exact: int, bypass: int, excused: bool
     ) -> tuple[tuple[int, ...], int]:
         """Take from a new step's ports the states that would make some step redundant.
 
-        Returns them with the states that remain ruled out further upstream.
+        `exact` holds the states that its consumer could take instead, and `bypass` those that could
+        be wired past a step further down. Returns the ports, and the bypass for the steps above.
         """
         if not ports:
             return ports, 0
-        primary = ports[0]
+        tally = node.tally
         # Another input of this step may be the way by which a constraint is met.
-        if excused or (self._excuses and len(ports) > 1):
+        unmet = node.unread or tally.needed & (~tally.met | self._needs.placed)
+        if excused or (unmet and len(ports) > 1):
             bypass = 0
-        elif move.images:
-            primary &= ~self._unchanged(move)
-        primary &= ~bypass
-        if primary and node.call is not None and move.bit & node.call.trail.moves:
-            primary = self._without_repeats(move, primary, _path(node))
-        return (primary, *[mask & ~bypass for mask in ports[1:]]), bypass
+        else:
+            ports = tuple([mask & ~bypass for mask in ports])
+            if len(move.outputs) == 1 and move.reads & exact:
+                ports = tuple(
+                    [m & ~self._needless(move, i, m & exact) for i, m in enumerate(ports)]
+                )
+        if ports[0] and node.call is not None and move.bit & node.call.trail.moves:
+            ports = (self._without_repeats(move, ports[0], _path(node)), *ports[1:])
+        return ports, bypass
 
-    def _unchanged(self, move: Move) -> int:
-        """Return the primary inputs that a transformation hands back as they are."""
-        if move not in self._idle:
-            same = (state for state, outputs in move.images.items() if outputs == (state,))
-            self._idle[move] = union(1 << state for state in same) & ~self._crowded
-        return self._idle[move]
+    def _needless(self, move: Move, port: int, states: int) -> int:
+        """Return the states at a port that would serve any consumer as well as the step's output."""
+        if not states or (move.images and port):
+            return 0
+        serves, needless = self._dominance.serves, 0
+        for state in members(states):
+            made = move.images[state][0] if move.images else first(move.reach)
+            if not self._crowded >> made & 1 and serves(state, made):
+                needless |= 1 << state
+        # Ports that take distinct objects always find one to spare among enough distinct inputs.
+        group = move.action.groups[port]
+        if group and move.action.groups.count(group) >= self._crowd and states == move.ports[port]:
+            if all(serves(state, first(move.reach)) for state in members(states)):
+                return states
+        return needless
+
+    @cached_property
+    def _dominance(self) -> Dominance:
+        # With one goal, the path down to it is accounted for by the states that its steps accept.
+        goals = self._graph.goals if len(self._graph.goals) > 1 else ()
+        return Dominance(self._graph, [*goals, *self._needs.states])
 
     def _without_repeats(self, move: Move, primary: int, path: list[tuple[Move, bool]]) -> int:
         """Narrow the primary input of a move that is on its path already; 0 rules it out.

@@ -5,12 +5,13 @@ is fixed by the DAG alone, so each DAG comes up once, however its steps could be
 holds the set of states that would do; a transformation's state is settled when its primary input is.
 """
 
+from collections.abc import Iterator
 from math import inf
 
 from kdplan.ontology.logic import union
 from kdplan.planning.graph import UNIT, Graph, Move, first
 from kdplan.planning.needs import Needs
-from kdplan.planning.nodes import Built, Call, Node, Tally, Trail
+from kdplan.planning.nodes import Built, Call, Node, OpenPort, Tally, Trail
 from kdplan.planning.pruning import Pruning
 from kdplan.workflow.dag import GIVEN, Source
 
@@ -33,15 +34,15 @@ class Successors:
         variants = map(self._needs.initial, range(self._demands.variants))
         return [Node(call, (), 0, built, Tally(0, 0, 0, needed, 0), unread) for needed in variants]
 
-    def of(self, node: Node) -> list[Node]:
-        """Return each way to fill the next open port or, with none open, to add an end."""
+    def of(self, node: Node, allowed: int) -> Iterator[Node | None]:
+        """Yield each way to fill the next open port or, with none open, to add an end.
+
+        New steps come from the `allowed` moves. None stands for a way that proved hopeless.
+        """
         call, tally = node.call, node.tally
-        children: list[Node] = []
-        has_room = tally.size != self._demands.max_steps
         if call is None:
-            if has_room:
-                self._add_ends(node, children)
-            return children
+            yield from self._ends(node, allowed)
+            return
         place = len(node.sources)
         # Either this port is the first to read the knowledge that a constraint asks for, or not.
         ways = [(call.ports[place], call.exact[place], 0)]
@@ -54,12 +55,12 @@ class Successors:
         for mask, exact, met in ways:
             here = node._replace(tally=tally._replace(met=tally.met | met)) if met else node
             if mask & node.built.states:
-                self._reuse(here, call, mask, children)
-            if has_room:
-                self._produce(here, call, mask, exact, 0 if met else call.trail.bypass, children)
-        return children
+                yield from self._reuse(here, call, mask)
+            if allowed & self._graph.sources(mask):
+                bypass = 0 if met else call.trail.bypass
+                yield from self._produce(here, call, mask, exact, bypass, allowed)
 
-    def _reuse(self, node: Node, call: Call, mask: int, children: list[Node]) -> None:
+    def _reuse(self, node: Node, call: Call, mask: int) -> Iterator[Node | None]:
         needs, move = self._needs, call.move
         _, sources, upstream, built, tally, unread = node
         taken = sources if move is not None and move.bit & self._distinct else ()
@@ -85,7 +86,7 @@ class Successors:
             child = Node(
                 call, (*sources, source), upstream | above, new_built, new_tally, unread & ~(1 << i)
             )
-            self._add(child, children)
+            yield self._finished(child)
 
     def _edge(self, producer: Move, consumer: Move) -> tuple[int, int]:
         """Return the weight of an edge, and the needs that it meets."""
@@ -95,23 +96,26 @@ class Successors:
         ]
 
     def _produce(
-        self, node: Node, call: Call, mask: int, exact: int, bypass: int, children: list[Node]
-    ) -> None:
+        self, node: Node, call: Call, mask: int, exact: int, bypass: int, allowed: int
+    ) -> Iterator[Node | None]:
         graph, needs, pruning = self._graph, self._needs, self._pruning
         _, sources, upstream, built, tally, unread = node
         consumer, trail, place = call.move, call.trail, len(sources)
-        waiting = (*[(port, trail.depth, 0) for port in call.ports[place + 1 :]], *call.waiting)
+        waiting = (*[(port, trail.place, 0) for port in call.ports[place + 1 :]], *call.waiting)
         # With no other port open, a new step will have no other consumer.
         sealed = not waiting and not needs.ends
-        if sealed and not (consumer and consumer.action.groups[place]):
+        group = consumer.action.groups[place] if consumer else 0
+        rivals = consumer.action.groups[place + 1 :].count(group) if consumer and group else 0
+        if sealed and not group:
             bypass |= exact
-        banned, beside = trail.banned, 0
+        banned, beside = trail.banned | ~allowed, 0
         if consumer is not None:
             banned |= needs.not_from[consumer.index]
             beside = needs.by_step[consumer.index]
-            if sealed:
-                banned |= needs.misfits_before(consumer, built.needs)
+        if self._demands.outputs == "all":
+            banned |= needs.stranded(union([port for port, _, _ in waiting]))
         below = call, sources, upstream
+        depth, direct, barred = trail.place
         for move, output in graph.producers(mask):
             index = move.index
             if move.bit & banned or tally.moves & needs.not_beside[index]:
@@ -125,6 +129,7 @@ class Successors:
             again &= needs.earlier | needs.straight_after & ~beside
             if sealed and again & needs.straight_after:
                 continue
+            straight, reached = again & needs.straight_before, reached & ~barred
             ports = exacts = move.ports
             if move.images:
                 ports = (graph.preimage(move, output, mask), *ports[1:])
@@ -132,32 +137,34 @@ class Successors:
             skip = 0
             if pruning is not None:
                 excused = pruning.may_be_excused(node, trail, move, reached | edges, sealed)
-                ports, skip = pruning.narrow(node, move, ports, bypass, excused)
+                ports, skip = pruning.narrow(node, move, ports, exact, bypass, excused)
                 if not all(ports):
                     continue
+            makes = move.reach if len(move.outputs) > 1 else move.reach & mask
             longer = Trail(
-                trail.depth + move.weight,
+                (depth + move.weight, straight, (barred | direct) & ~straight),
                 trail.moves | move.bit,
-                trail.makes | move.reach,
+                trail.makes | makes,
                 trail.banned | needs.not_above[index],
                 trail.needs | reached,
                 move.action.stage if move.action.benefits else trail.stage,
                 skip,
             )
-            open_ports = waiting and tuple(
-                [(p, depth, made | move.reach) for p, depth, made in waiting]
+            open_ports = waiting and _beneath(
+                waiting, makes, rivals if len(move.outputs) == 1 else 0, straight
             )
             above = Call(move, ports, exacts, longer, output, mask, below, open_ports)
             more = self._counted(tally, move, weight, (tally.met | reached | edges) & ~again)
-            self._add(Node(above, (), 0, built, more, unread), children)
+            child = Node(above, (), 0, built, more, unread)
+            yield child if ports else self._finished(child)
 
     def _counted(self, tally: Tally, move: Move, edge_weight: int, met: int) -> Tally:
         weight, needed = tally.weight + move.weight + edge_weight, tally.needed
         needed |= self._needs.triggered[move.index]
         return Tally(weight, tally.size + 1, tally.moves | move.bit, needed, met)
 
-    def _add_ends(self, node: Node, children: list[Node]) -> None:
-        """Add each step that may feed nothing, such as a viewer."""
+    def _ends(self, node: Node, allowed: int) -> Iterator[Node | None]:
+        """Yield the node with each step that may feed nothing, such as a viewer."""
         needs, tally, steps = self._needs, node.tally, node.built.steps
         viewers = [move.index for move, _ in steps if not move.outputs] if needs.ends else []
         if self._pruning and len(viewers) >= len(needs.all):
@@ -165,21 +172,20 @@ class Successors:
         for move in needs.ends:
             # Viewers come in one order only, since any other gives the same DAG.
             in_order = move.outputs or move.index >= max(viewers, default=0)
-            if in_order and not tally.moves & needs.not_beside[move.index]:
+            if in_order and move.bit & allowed and not tally.moves & needs.not_beside[move.index]:
                 stage = move.action.stage if move.action.benefits else inf
                 trail = Trail(
-                    move.weight, move.bit, move.reach, needs.not_above[move.index], 0, stage
+                    (move.weight, 0, 0), move.bit, move.reach, needs.not_above[move.index], 0, stage
                 )
                 call = Call(move, move.ports, move.ports, trail)
                 more = self._counted(tally, move, 0, tally.met | needs.advanced(move, -1))
-                self._add(Node(call, (), 0, node.built, more, node.unread), children)
+                yield self._finished(Node(call, (), 0, node.built, more, node.unread))
 
-    def _add(self, node: Node, children: list[Node]) -> None:
-        """Add a node, once each call that has all its sources has handed on its output."""
+    def _finished(self, node: Node) -> Node | None:
+        """Return a node, once each call that has all its sources has handed on its output."""
         call, sources, upstream, built, tally, unread = node
         if call is not None and len(sources) < len(call.ports):
-            children.append(node)
-            return
+            return node
         steps, objects, there, done, goals = built
         while call is not None and len(sources) == len(call.ports):
             move = call.move
@@ -192,7 +198,7 @@ class Successors:
                 primary = next(states for source, states, _, _ in objects if source == sources[0])
                 outputs = tuple([1 << state for state in move.images[first(primary)]])
             if self._pruning and self._pruning.has_twins(outputs, objects, there, upstream):
-                return
+                return None
             for port, states in enumerate(outputs):
                 source = Source(len(steps), port)
                 if port == call.output:
@@ -208,6 +214,18 @@ class Successors:
                 break
             call, earlier, theirs = call.consumer
             sources, upstream = (*earlier, taken), upstream | theirs
-        children.append(
-            Node(call, sources, upstream, Built(steps, objects, there, done, goals), tally, unread)
+        return Node(
+            call, sources, upstream, Built(steps, objects, there, done, goals), tally, unread
         )
+
+
+def _beneath(
+    waiting: tuple[OpenPort, ...], makes: int, rivals: int, raised: int
+) -> tuple[OpenPort, ...]:
+    """Return the waiting ports once there is a new step, which has `raised` some needs anew.
+
+    They may use what it makes, but for the first few: its `rivals` need another object.
+    """
+    if raised:
+        waiting = tuple((p, (at[0], at[1] & ~raised, at[2] & ~raised), m) for p, at, m in waiting)
+    return (*waiting[:rivals], *[(port, at, made | makes) for port, at, made in waiting[rivals:]])

@@ -52,7 +52,8 @@ def replay(workflow: Workflow, inputs: Sequence[Description], ontology: Ontology
         states = next(_choices(problem, object_options(problem, draft)))
     except Fault as fault:
         raise fault.error(problem, draft) from None
-    return next(build(problem, Typed(draft, states, problem.domain.logic)))
+    typed = Typed(draft, states, draft.read(), draft.families(), problem.domain.logic)
+    return next(build(problem, typed))
 
 
 def check_wiring(workflow: Workflow, ontology: Ontology) -> None:
@@ -63,14 +64,15 @@ def check_wiring(workflow: Workflow, ontology: Ontology) -> None:
 def _check(problem: Problem, draft: Draft) -> Typed:
     """Check every rule but the one on redundant steps."""
     rows = object_options(problem, draft)
+    read, families = draft.read(), draft.families() if problem.constraints else set()
     if problem.demands.outputs != "none":
-        used = {step for step, _ in draft.read()}
+        used = {step for step, _ in read}
         for i, action in enumerate(draft.actions):
             if i not in used and (action.spec.outputs or not _may_end(problem, action)):
                 raise Fault(i, "feeds no goal. Remove it, or ask for what it makes.")
     first_fault = None
     for states in _choices(problem, rows):
-        typed = Typed(draft, states, problem.domain.logic)
+        typed = Typed(draft, states, read, families, problem.domain.logic)
         for constraint in problem.constraints:
             if not constraint.holds(typed):
                 cause = f"breaks the constraint '{constraint}'."

@@ -84,7 +84,7 @@ class UseOutputs(Constraint):
         draft = workflow.draft
         if self.how_many == "all":
             made = sum([len(action.spec.outputs) for action in draft.actions])
-            if sum([step != GIVEN for step, _ in draft.read()]) < made:
+            if sum([step != GIVEN for step, _ in workflow.read]) < made:
                 return False
         return all(goal.step != GIVEN for goal in draft.goals)
 
