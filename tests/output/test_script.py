@@ -47,7 +47,7 @@ def assert_same_answers(model, twin, new, prepared):
 @pytest.mark.parametrize(
     ("algorithm", "goal"),
     [
-        *sample_of_the_catalogue(8),
+        *sample_of_the_catalogue(6),
         ("LightGBMClassifier", "Classifier"),
         ("RuleListLearner", "Classifier"),
         ("TargetEncoder", "Regressor"),

@@ -18,9 +18,15 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import kdplan
 from kdplan import StorageError
+from kdplan.execution import storage_skops
 from kdplan.execution.storage_csv import to_csv
 from kdplan.execution.storage_packing import packed, unpacked
+from kdplan.expressions import local_name
 from kdplan.operators import registry
+from kdplan.operators.base import Context
+from kdplan.operators.fitting import Wrapped
+from kdplan.operators.learners import Regressor
+from kdplan.operators.table import Table
 
 
 class MeanOfSome(RegressorMixin, BaseEstimator):
@@ -144,6 +150,31 @@ def test_a_target_that_hardly_varies_can_be_plotted_and_saved(tmp_path):
     table = pd.DataFrame({"x": np.arange(40) % 7, "y": 1e15 + np.arange(40) % 2})
     kdplan.run(table, "Regressor", target="y", folds=2, max_evaluations=1).save(tmp_path)
     assert len(kdplan.load_result(tmp_path).plots) == 2
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_estimator_of_the_catalogue_needs_only_trusted_types(few, caplog):
+    data = kdplan.read(few, target="plan").take(range(40))
+    features = data.features.fillna({"age": 40, "data_used_gb": 5})
+    fitted = []
+    for algorithm in kdplan.load_ontology().catalogue.algorithms:
+        settings = {p.keyword: p.default for p in algorithm.parameters if p.default is not None}
+        settings |= {"n_estimators": 2} if "n_estimators" in settings else {}
+        operator = registry.build(
+            algorithm.value("operator"), settings, transforms=algorithm.is_a("Transformation")
+        )
+        if isinstance(operator, Wrapped):
+            kind = local_name(algorithm.value("worksOn") or "numbers")
+            target = (
+                features["age"]
+                if isinstance(operator, Regressor)
+                else data.target.astype("category")
+            )
+            operator.fit(Table(features[data.schema.names(kind)], target), context=Context())
+            fitted.append(operator)
+    assert len(fitted) > 70
+    storage_skops.dumps(fitted)
+    assert "trusted" not in caplog.text
 
 
 def test_a_registered_class_is_trusted_only_while_registered(few, tmp_path, monkeypatch):
