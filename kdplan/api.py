@@ -123,8 +123,11 @@ def run(
     )
     fields = contest.run([Trial(workflow, bind(workflow, *settings)) for workflow in workflows])
     read_notes = (note for given in inputs for note in getattr(given, "notes", ()))
+    notes = dict.fromkeys([*read_notes, *fields["notes"]])
+    # What casts doubt on the scores comes first.
+    fields["notes"] = tuple(sorted(notes, key=lambda note: "copy of the target" not in note))
     return Result(
-        **fields | {"notes": tuple(dict.fromkeys([*read_notes, *fields["notes"]]))},
+        **fields,
         task=task,
         data=tuple(map(summary, inputs)),
         random_state=int(random_state),

@@ -62,7 +62,7 @@ class _WorkflowEstimator(BaseEstimator):
         self.result_ = run(data, self._goal, **options)
         names = [name for name in data.schema.header if name not in data.schema.roles]
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.schema.named and all(isinstance(name, str) for name in getattr(X, "columns", [0])):
             self.feature_names_in_ = np.array(names, dtype=object)
         return self

@@ -10,13 +10,13 @@ from kdplan.data.baskets import Baskets
 from kdplan.data.cells import count, quote
 from kdplan.data.dataset import Dataset
 from kdplan.data.reading import read
-from kdplan.errors import DataError, TaskError
+from kdplan.errors import DataError, LimitError, TaskError
 from kdplan.execution.branches import kinds_in
 from kdplan.execution.result import DataSummary
 from kdplan.expressions import KD
 from kdplan.knowledge import Described
 from kdplan.operators.base import Context
-from kdplan.operators.table import Table, as_table
+from kdplan.operators.table import HoldsExamples, Table, as_table, with_classes
 from kdplan.workflow.dag import GIVEN, Source, Workflow
 
 if TYPE_CHECKING:
@@ -159,11 +159,27 @@ def check_classes(examples: Table, context: Context) -> None:
         )
 
 
+def check_sizes(workflow: Workflow, inputs: list[Described]) -> None:
+    """Refuse a table on which the ontology says that some step would exhaust memory."""
+    shapes = [given.features.shape for given in inputs if isinstance(given, Dataset)]
+    for step in workflow.steps:
+        for axis, (trait, noun) in enumerate([("maxRows", "rows"), ("maxColumns", "columns")]):
+            most, found = step.spec.value(trait), max((shape[axis] for shape in shapes), default=0)
+            if isinstance(most, int) and found > most:
+                raise LimitError(
+                    f"{step.algorithm} takes at most {most:,} {noun}, and the table has {found:,}. "
+                    f"Use another algorithm, or fewer {noun}."
+                )
+
+
 def value_of(given: Described, classifies: bool) -> Any:
     """Return what operators get for an input."""
     if isinstance(given, Dataset):
         return as_table(given, classifies)
-    return given.value if isinstance(given, Given) else given
+    value = given.value if isinstance(given, Given) else given
+    if isinstance(value, HoldsExamples):
+        return value.with_examples(with_classes(value.examples, classifies))
+    return value
 
 
 def summary(given: Described) -> DataSummary:

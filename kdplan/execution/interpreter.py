@@ -2,7 +2,7 @@
 
 It starts from a `State`: the objects that are already known. At first those are the given
 inputs; a fold is the same state with fewer examples; and a step whose outputs are known is not
-run again. It asks of the examples only `take(rows)`, so they need not be a single table.
+run again. Any input that `HoldsExamples` can be split into folds, not only a table.
 """
 
 from collections import Counter
@@ -15,10 +15,10 @@ from typing import Any
 from kdplan.errors import KdplanError, RunError
 from kdplan.execution.evaluation import Evaluation, cross_validate, evaluate
 from kdplan.execution.program import Instruction, Program
-from kdplan.execution.splits import Splits, make_splits
+from kdplan.execution.splits import Splits, make_splits, with_units
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
-from kdplan.operators.table import Table
+from kdplan.operators.table import HoldsExamples, Table
 from kdplan.workflow.dag import GIVEN, Source
 
 Values = Mapping[Source, Any]
@@ -38,22 +38,30 @@ class State:
 
     @property
     def labelled(self) -> Source | None:
-        """The object that holds the examples: the first table with a target."""
-        tables = ((s, value) for s, value in self.values.items() if isinstance(value, Table))
-        return next((source for source, table in tables if table.target is not None), None)
+        """The object that holds the examples: the first whose examples have a target."""
+        holders = (
+            (s, value) for s, value in self.values.items() if isinstance(value, HoldsExamples)
+        )
+        return next((source for source, held in holders if held.examples.target is not None), None)
 
     @property
     def examples(self) -> Table:
         if self.labelled is None:
             raise RunError("No table in this workflow has a target. Name one: target=...")
-        return self.values[self.labelled]
+        return self.values[self.labelled].examples
+
+    def with_examples(self, examples: Table) -> "State":
+        """Return the state with other examples, and all else as it is."""
+        source = self.labelled
+        assert source is not None
+        changed = self.values[source].with_examples(examples)
+        return replace(self, values={**self.values, source: changed})
 
     def take(self, rows: Any, *, hide_target: bool = False) -> "State":
         """Return the state with only some of the examples."""
         table = self.examples
         table = replace(table, target=None, weights=None) if hide_target else table
-        assert self.labelled is not None
-        return replace(self, values={**self.values, self.labelled: table.take(rows)})
+        return self.with_examples(table.take(rows))
 
 
 @dataclass(eq=False)
@@ -122,13 +130,16 @@ class Interpreter:
         )
 
     def until_labelled(self, goal: Source, start: State) -> State:
-        """Run the first steps towards a model, if need be, until a table holds the examples."""
+        """Return the state from which to fit a predictive model.
+
+        If no given input holds the examples, the first steps are run until a table does.
+        """
         for position in self.program.above([goal], start.values):
             if start.labelled is not None or "Model" in self.program.makes(Source(position)):
                 break
             ports = range(len(self.program.steps[position].makes))
             start = self.fit([Source(position, port) for port in ports], start)
-        return start
+        return start if start.labelled is None else start.with_examples(with_units(start.examples))
 
     def _build(self, position: int) -> Operator:
         step = self.program.steps[position]

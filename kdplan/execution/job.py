@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sklearn.exceptions import ConvergenceWarning
 
 from kdplan.data.dataset import Dataset
-from kdplan.execution.inputs import check_classes, value_of
+from kdplan.execution.inputs import check_classes, check_sizes, value_of
 from kdplan.execution.interpreter import Interpreter, Recipe, State
 from kdplan.execution.model import publish
 from kdplan.execution.program import compile_program
@@ -41,14 +41,15 @@ class Job:
         context: Context,
         folds: int | None,
     ) -> None:
+        check_sizes(workflow, inputs)
         self.program = compile_program(workflow, ontology)
         self.context = replace(context, classifies=self.program.classifies, notes=[])
         self.schemas = tuple(i.schema if isinstance(i, Dataset) else None for i in inputs)
         self.interpreter = Interpreter(self.program, self.context, folds)
         self.start = State.of([value_of(given, self.program.classifies) for given in inputs])
-        if self.program.scored is not None and self.start.labelled is None:
+        if self.program.scored is not None:
             self.start = self.interpreter.until_labelled(self.program.scored, self.start)
-            if self.start.labelled is not None:
+            if self.start.labelled is not None and self.start.operators:
                 steps = ", ".join(self.program.steps[i].label for i in self.start.operators)
                 self.context.note(
                     f"These steps make the examples, so they ran once, not in each fold: {steps}. "

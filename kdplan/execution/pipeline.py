@@ -8,7 +8,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from kdplan.execution.model import Model
 from kdplan.operators.columns import JoinColumns, SelectColumns
-from kdplan.operators.fitting import Transformer, Wrapped, takes_sparse
+from kdplan.operators.fitting import Wrapped, takes_sparse
+from kdplan.operators.transformers import Transformer
 from kdplan.workflow.dag import GIVEN, Source
 
 
@@ -34,6 +35,8 @@ def to_pipeline(model: Model) -> Pipeline | None:
     if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
         return None
     if len(model.schemas) > 1 or model.schemas[0] is None:
+        return None
+    if getattr(last, "needs_more_than_columns_", False):
         return None
     try:
         chain = _then(_whole(_chain(model, step.inputs[0])), last.estimator_)
@@ -83,7 +86,7 @@ def _whole(chain: _Chain) -> _Chain:
 
 
 def _joined(chains: list[_Chain], sparse: bool) -> _Chain:
-    branches, columns = [], []
+    branches, columns = list[Any](), list[str]()
     for chain in chains:
         if chain.columns is None:
             raise _NoPipelineError

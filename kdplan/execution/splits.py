@@ -1,6 +1,6 @@
 """Split examples so that nothing about a tested row is in its training fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,7 @@ def make_splits(table: Table, count: int | None, context: Context) -> Splits:
     """Return time-ordered, grouped or plain folds, stratified where there are classes."""
     count = count or (5 if len(table) < LARGE else 3)
     if table.time is not None:
-        return _in_time_order(table, count, context)
+        return _in_time_order(table, count)
     units = _units(table, count, context)
     count = min(count, units.max() + 1)
     if count < 2:
@@ -53,18 +53,22 @@ def make_splits(table: Table, count: int | None, context: Context) -> Splits:
     return Splits(folds, f"{count}-fold {manner}cross-validation")
 
 
-def _in_time_order(table: Table, count: int, context: Context) -> Splits:
+def with_units(table: Table) -> Table:
+    """Mark the rows that belong together, if enough do to mislead a learner's own tuning."""
+    units = _units(table, 3, Context())
+    return replace(table, units=units) if 3 <= units.max() + 1 < 0.95 * len(table) else table
+
+
+def _in_time_order(table: Table, count: int) -> Splits:
     """Test each stretch of time on a model of all that came before it."""
     moment = pd.factorize(table.time, sort=True)[0]
-    if (moment < 0).any():
-        context.note(f"{(moment < 0).sum():,} rows have no time, and take no part in the scores.")
-    known = np.sort(moment[moment >= 0])
-    if not len(known) or not known[-1]:
+    known = np.sort(moment)
+    if not known[-1]:
         raise DataError("The time column holds fewer than two times. Name another, or none.")
     starts = np.unique(np.maximum(known[np.arange(1, count + 1) * len(known) // (count + 1)], 1))
     folds = []
     for start, end in zip(starts, [*starts[1:], known[-1] + 1], strict=True):
-        train, test = (moment >= 0) & (moment < start), (moment >= start) & (moment < end)
+        train, test = moment < start, (moment >= start) & (moment < end)
         if table.groups is not None:
             groups = _group_codes(table)
             train &= ~np.isin(groups, groups[test])

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from kdplan.operators.folds import inner_folds
-from kdplan.operators.table import kind_of
+from kdplan.operators.table import codes_of, kind_of, seen_categories
 
 _PATIENCE = 20
 
@@ -54,13 +54,13 @@ class _Boosted(BaseEstimator):
             "verbosity": -1,
         }
 
-    def _boost(self, X: Any, y: Any, weights: Any, objective: dict[str, Any]) -> Self:
+    def _boost(self, X: Any, y: Any, weights: Any, groups: Any, objective: dict[str, Any]) -> Self:
         import lightgbm  # It takes a while to import, and many runs never need it.
 
         rows, classes = len(y), objective["objective"] != "l2"
         kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
         self.categories_ = {
-            i: X.iloc[:, i].dropna().unique().sort_values().tolist()
+            i: seen_categories(X.iloc[:, i])
             for i, dtype in enumerate(kinds)
             if kind_of(dtype) == "categories"
         }
@@ -69,12 +69,12 @@ class _Boosted(BaseEstimator):
             self._coded(X), y, weight=weights, categorical_feature=list(self.categories_)
         )
         bags = self.bags or (3 if rows < 10_000 else 1)
-        folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state)[:bags]
+        folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state, groups)[:bags]
         if rows < 30 or not folds:  # Too few to hold any back.
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
             return self
         stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
-        found = lightgbm.cv(
+        found: Any = lightgbm.cv(
             settings, data, self.n_estimators, folds, callbacks=[stop], return_cvbooster=True
         )
         # Rebuilding each booster from its text drops the surplus rounds and the training data.
@@ -92,10 +92,9 @@ class _Boosted(BaseEstimator):
             return np.asarray(X, dtype=float)
         matrix = np.empty(X.shape, order="F")
         for i, (_, column) in enumerate(X.items()):
-            if i in self.categories_:
-                # LightGBM reads a negative code as a gap.
-                column = column.astype("category").array.set_categories(self.categories_[i]).codes
-            matrix[:, i] = column
+            # LightGBM reads the negative code of an unseen category as a gap.
+            seen = self.categories_.get(i)
+            matrix[:, i] = column if seen is None else codes_of(column, seen)
         return matrix
 
     def _mean(self, X: Any) -> Any:
@@ -112,11 +111,13 @@ class _Boosted(BaseEstimator):
 class BoostedClassifier(ClassifierMixin, _Boosted):
     """LightGBM on the log loss. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
         count = len(self.classes_)
         many = {"objective": "multiclass", "num_class": count}
-        return self._boost(X, y, sample_weight, many if count > 2 else {"objective": "binary"})
+        return self._boost(
+            X, y, sample_weight, groups, many if count > 2 else {"objective": "binary"}
+        )
 
     def predict_proba(self, X: Any) -> Any:
         shares = self._mean(X)
@@ -129,11 +130,13 @@ class BoostedClassifier(ClassifierMixin, _Boosted):
 class BoostedRegressor(RegressorMixin, _Boosted):
     """LightGBM on the squared error. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         # LightGBM keeps targets in 32 bits, which would round large or tiny ones together.
         y = np.asarray(y, dtype=float)
         self.mean_, self.scale_ = float(y.mean()), float(y.std()) or 1.0
-        return self._boost(X, (y - self.mean_) / self.scale_, sample_weight, {"objective": "l2"})
+        return self._boost(
+            X, (y - self.mean_) / self.scale_, sample_weight, groups, {"objective": "l2"}
+        )
 
     def predict(self, X: Any) -> Any:
         return self._mean(X) * self.scale_ + self.mean_

@@ -2,7 +2,6 @@
 
 from sklearn.cluster import SpectralClustering
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor, kernels
-from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
@@ -25,7 +24,7 @@ _OPERATORS = {
     "variance_filter": selection.VarianceFilter,
     "relevance_selector": selection.RelevanceSelector,
     "tuned_logistic_regression": linear.TunedLogisticRegression,
-    "tuned_ridge": RidgeCV(linear.RIDGE_PENALTIES),
+    "tuned_ridge": linear.TunedRidge,
     "kernel_logistic_regression": linear.KernelLogisticRegression,
     "kernel_ridge": linear.KernelRidge,
     "gaussian_process_classifier": GaussianProcessClassifier(_SMOOTH),

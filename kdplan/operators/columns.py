@@ -56,6 +56,11 @@ class JoinColumns(Operator):
         joined = pd.concat(frames, axis=1)
         if not joined.columns.is_unique:
             joined.columns = [f"{name}#{i}" for i, name in enumerate(joined.columns)]
+        if all(dtype.kind == "f" for dtype in joined.dtypes):
+            # One block in row order, which estimators read without making copies of their own.
+            matrix = np.empty(joined.shape)
+            np.concatenate([frame.to_numpy() for frame in frames], axis=1, out=matrix)
+            joined = pd.DataFrame(matrix, columns=joined.columns, copy=False)
         return inputs[0].with_features(joined)
 
 

@@ -49,7 +49,7 @@ class CyclicDateEncoder(CalendarEncoder):
         }
 
 
-class TextEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class TextEncoder(TransformerMixin, BaseEstimator):
     """TF-IDF for each text column, reduced to `n_components` dense columns if that is given."""
 
     def __init__(

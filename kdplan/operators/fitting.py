@@ -8,8 +8,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.model_selection import KFold
-from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from kdplan.errors import LimitError
@@ -17,7 +15,6 @@ from kdplan.operators.base import Context, Operator
 from kdplan.operators.table import Table
 
 MOST_DENSE_CELLS = 250_000_000
-WORTH_SPARSE = 500_000  # Cells; below this most learners are quicker on dense data.
 
 
 def dense(features: Any) -> Any:
@@ -72,7 +69,7 @@ class Wrapped(Operator):
         if table.is_sparse and not takes_sparse(
             self.estimator, np.isnan(table.features.data).any()
         ):
-            return dense(table.features)
+            return pd.DataFrame(dense(table.features), copy=False)
         return table.features
 
     def trainable(self, table: Table) -> Any:
@@ -102,49 +99,3 @@ def _target_type(table: Table) -> str:
     if table.classes is None:
         return "continuous"
     return "binary" if len(np.unique(table.y)) <= 2 else "multiclass"
-
-
-class Transformer(Wrapped):
-    """A transformer of a table's features. A table with no columns passes through."""
-
-    def fit(self, *inputs: Any, context: Context) -> Table:
-        (table,) = inputs
-        self.estimator_ = None
-        if not table.width:
-            return table
-        self.estimator_ = self.prepared(table, context)
-        if isinstance(self.estimator_, TargetEncoder):
-            _split_plainly(self.estimator_, len(table), context.random_state)
-        made = self.estimator_.fit_transform(self.trainable(table), table.y)
-        rows, width = made.shape
-        stays_sparse = table.is_sparse or (width > 100 and rows * width > WORTH_SPARSE)
-        keep = sparse.issparse(made) and stays_sparse
-        self.names_ = None if keep else _names(self.estimator_, made)
-        return self._named(table, made)
-
-    def apply(self, *inputs: Any) -> Table:
-        (table,) = inputs
-        if self.estimator_ is None:
-            return table
-        return self._named(table, self.estimator_.transform(self.readable(table)))
-
-    def _named(self, table: Table, made: Any) -> Table:
-        if self.names_ is not None and not isinstance(made, pd.DataFrame):
-            made = pd.DataFrame(dense(made), columns=self.names_, copy=False)
-        return table.with_features(made)
-
-
-def _split_plainly(encoder: TargetEncoder, rows: int, seed: int) -> None:
-    """Cross-fit on unstratified folds, which rare classes and tiny tables allow."""
-    if isinstance(encoder.cv, int):
-        encoder.set_params(cv=KFold(min(encoder.cv, rows), shuffle=True, random_state=seed))
-
-
-def _names(estimator: Any, made: Any) -> list[str]:
-    try:
-        names = [str(name) for name in estimator.get_feature_names_out()]
-    except AttributeError:
-        names = []
-    if len(set(names)) == made.shape[1] == len(names):
-        return names
-    return [f"{type(estimator).__name__.lower()}{i}" for i in range(made.shape[1])]

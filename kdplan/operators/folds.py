@@ -12,8 +12,8 @@ def deal(units: Any, strata: Any, count: int, seed: int | None) -> Any:
 
     Units are numbered from 0 without holes, and count as of their first row's stratum.
 
-    >>> deal(np.array([0, 0, 1, 2, 3]), np.array([0, 0, 0, 1, 1]), 2, seed=0)[:3]
-    array([0, 0, 1])
+    >>> deal(np.array([0, 0, 1, 2]), np.array([0, 0, 0, 1]), 2, seed=0)
+    array([0, 0, 1, 0])
     """
     sizes = np.bincount(units)
     stratum = np.empty(len(sizes), dtype=np.intp)
@@ -25,9 +25,13 @@ def deal(units: Any, strata: Any, count: int, seed: int | None) -> Any:
     return fold[units]
 
 
-def inner_folds(y: Any, classes: bool, count: int, seed: int | None) -> list[Split]:
+def inner_folds(y: Any, classes: bool, count: int, seed: int | None, groups: Any) -> list[Split]:
     """Return folds for a learner's own tuning, whose training parts each hold every class."""
-    fold = deal(np.arange(len(y)), y if classes else np.zeros(len(y)), count, seed)
-    if classes:
-        fold[np.bincount(y)[y] == 1] = -1
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in set(fold) - {-1}]
+    strata = y if classes else np.zeros(len(y), dtype=np.intp)
+    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    fold = deal(units, strata, count, seed)
+    held = np.zeros((strata.max() + 1, count), dtype=bool)
+    held[strata, fold] = True
+    fold[held.sum(axis=1)[strata] == 1] = -1  # A class that is in one fold only is never tested.
+    tested = np.unique(fold[fold >= 0])
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in tested]

@@ -22,15 +22,18 @@ class Learner(Wrapped):
         """Fit the estimator, or `constant` where there is nothing to learn from."""
         idle = not table.width or (y == y[0]).all()
         self.estimator_ = constant if idle else self.prepared(table, context)
-        weights = {} if table.weights is None else {"sample_weight": table.weights}
+        extra: dict[str, Any] = {} if table.weights is None else {"sample_weight": table.weights}
         inner = self.estimator_
         inner = inner.regressor if isinstance(inner, TransformedTargetRegressor) else inner
-        if weights and not has_fit_parameter(inner, "sample_weight"):
+        if extra and not has_fit_parameter(inner, "sample_weight"):
             raise BindingError(
                 f"{type(inner).__name__} cannot weight its examples. Leave the weighting step "
                 "out, or use another learner."
             )
-        self.estimator_.fit(self.trainable(table), y, **weights)
+        if table.units is not None and has_fit_parameter(inner, "groups"):
+            extra["groups"] = table.units
+        self.needs_more_than_columns_ = bool(extra)
+        self.estimator_.fit(self.trainable(table), y, **extra)
 
 
 class Classifier(Learner):

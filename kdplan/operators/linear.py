@@ -1,68 +1,48 @@
-"""Linear and kernel models that choose their own penalty."""
+"""Linear and kernel models that choose their own penalty.
 
+Their `fit` takes `groups`: rows with the same one stay together in the inner folds.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.utils import Tags, check_array
 
 from kdplan.operators.folds import inner_folds
 
-RIDGE_PENALTIES = tuple(10.0**power for power in np.arange(-4, 5.5, 0.5).tolist())
+_RIDGE_PENALTIES = tuple(10.0 ** (half / 2) for half in range(-8, 11))
 _INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+_MOST_TO_DECOMPOSE = 1_000
 
 
-class TunedLogisticRegression(ClassifierMixin, BaseEstimator):
-    """Logistic regression whose penalty is moved for as long as the held-out log loss falls.
+def _descend(loss: Callable[[float], float], settings: Sequence[float], start: float) -> float:
+    """Move along some settings for as long as the loss falls."""
+    place, loss = settings.index(start), cache(loss)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        for step in (-1, 1):
+            while 0 <= place + step < len(settings):
+                if loss(settings[place]) <= loss(settings[place + step]):
+                    break
+                place += step
+    return settings[place]
 
-    Unlike `LogisticRegressionCV`, it stops early and copes with a class of one member.
-    """
+
+def _matrix(X: Any) -> Any:
+    return check_array(X, accept_sparse="csr", dtype=np.float64)
+
+
+class _Tuned(BaseEstimator):
+    model_: Any
 
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X = check_array(X, accept_sparse="csr")
-        self.classes_, y = np.unique(y, return_inverse=True)
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
-        self.C_ = self._best_inverse_penalty(X, y, weights)
-        self.model_ = LogisticRegression(C=self.C_, max_iter=300).fit(X, y, weights)
-        return self
-
-    def _best_inverse_penalty(self, X: Any, y: Any, weights: Any) -> float:
-        folds = inner_folds(y, True, 3, self.random_state)
-        if not folds:
-            return 1.0
-        models = [LogisticRegression(warm_start=True, tol=1e-3) for _ in folds]
-
-        @cache
-        def loss(place: int) -> float:
-            total = 0.0
-            for model, (train, test) in zip(models, folds, strict=True):
-                model.C = _INVERSE_PENALTIES[place]
-                model.fit(X[train], y[train], weights[train])
-                right = model.predict_proba(X[test])[np.arange(len(test)), y[test]]
-                total -= weights[test] @ np.log(np.maximum(right, 1e-15))
-            return total
-
-        place = _INVERSE_PENALTIES.index(0.3)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for step in (-1, 1):
-                while 0 <= place + step < len(_INVERSE_PENALTIES) and loss(place) > loss(
-                    place + step
-                ):
-                    place += step
-        return _INVERSE_PENALTIES[place]
-
-    def predict_proba(self, X: Any) -> Any:
-        return self.model_.predict_proba(check_array(X, accept_sparse="csr"))
-
-    def predict(self, X: Any) -> Any:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -70,38 +50,105 @@ class TunedLogisticRegression(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class _OnKernel(BaseEstimator):
-    """A linear model on a Nyström approximation of a Gaussian kernel."""
+class TunedLogisticRegression(ClassifierMixin, _Tuned):
+    """Logistic regression with the penalty that gives the least held-out log loss.
+
+    Unlike `LogisticRegressionCV`, it stops early and copes with a class of one member.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        X = _matrix(X)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        folds = inner_folds(y, True, 3, self.random_state, groups)
+        models = [LogisticRegression(warm_start=True, tol=1e-3) for _ in folds]
+
+        def loss(inverse_penalty: float) -> float:
+            total = 0.0
+            for model, (train, test) in zip(models, folds, strict=True):
+                model.C = inverse_penalty
+                model.fit(X[train], y[train], weights[train])
+                right = model.predict_proba(X[test])[np.arange(len(test)), y[test]]
+                total -= weights[test] @ np.log(np.maximum(right, 1e-15))
+            return total
+
+        self.C_ = _descend(loss, _INVERSE_PENALTIES, 0.3)
+        self.model_ = LogisticRegression(C=self.C_, max_iter=300).fit(X, y, weights)
+        return self
+
+    def predict_proba(self, X: Any) -> Any:
+        return self.model_.predict_proba(_matrix(X))
+
+    def predict(self, X: Any) -> Any:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class TunedRidge(RegressorMixin, _Tuned):
+    """Ridge regression with the penalty that gives the least held-out squared error.
+
+    It leaves out one row at a time where that has a cheap closed form, and uses folds elsewhere.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        X, y = _matrix(X), np.asarray(y, dtype=float)
+        if groups is None and min(X.shape) <= _MOST_TO_DECOMPOSE:
+            self.model_ = RidgeCV(_RIDGE_PENALTIES).fit(X, y, sample_weight)
+            return self
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        folds = inner_folds(y, False, 3, self.random_state, groups)
+
+        def loss(penalty: float) -> float:
+            total = 0.0
+            for train, test in folds:
+                model = Ridge(penalty).fit(X[train], y[train], weights[train])
+                total += weights[test] @ (model.predict(X[test]) - y[test]) ** 2
+            return total
+
+        self.model_ = Ridge(_descend(loss, _RIDGE_PENALTIES, 1.0)).fit(X, y, weights)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(_matrix(X))
+
+
+class _OnKernel(_Tuned):
+    """A tuned linear model on a Nyström approximation of a Gaussian kernel."""
 
     def __init__(self, n_components: int = 200, random_state: int | None = None) -> None:
         self.n_components = n_components
         self.random_state = random_state
 
-    def _fit(self, model: Any, X: Any, y: Any, weights: Any) -> Self:
-        X = check_array(X)
-        gamma = 0.5 / (X.var(axis=0).sum() or 1.0)
-        count = min(self.n_components, len(X))
-        self.map_ = Nystroem(gamma=gamma, n_components=count, random_state=self.random_state)
-        self.model_ = model.fit(self.map_.fit_transform(X), y, sample_weight=weights)
+    def _fit(self, model: Any, X: Any, *rest: Any) -> Self:
+        X = _matrix(X)
+        if sparse.issparse(X):
+            spread = X.multiply(X).sum() / X.shape[0] - np.square(X.mean(axis=0)).sum()
+        else:
+            spread = X.var(axis=0).sum()
+        self.map_ = Nystroem(
+            gamma=0.5 / spread if spread > 1e-12 else 1.0,
+            n_components=min(self.n_components, X.shape[0]),
+            random_state=self.random_state,
+        )
+        self.model_ = model.fit(self.map_.fit_transform(X), *rest)
         return self
 
     def predict(self, X: Any) -> Any:
-        return self.model_.predict(self.map_.transform(check_array(X)))
+        return self.model_.predict(self.map_.transform(_matrix(X)))
 
 
 class KernelLogisticRegression(ClassifierMixin, _OnKernel):
     """Tuned logistic regression on similarities to a sample of the rows."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self.classes_ = np.unique(y)
-        return self._fit(TunedLogisticRegression(self.random_state), X, y, sample_weight)
+        return self._fit(TunedLogisticRegression(self.random_state), X, y, sample_weight, groups)
 
     def predict_proba(self, X: Any) -> Any:
-        return self.model_.predict_proba(self.map_.transform(check_array(X)))
+        return self.model_.predict_proba(self.map_.transform(_matrix(X)))
 
 
 class KernelRidge(RegressorMixin, _OnKernel):
     """Tuned ridge regression on similarities to a sample of the rows."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit(RidgeCV(RIDGE_PENALTIES), X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        return self._fit(TunedRidge(self.random_state), X, y, sample_weight, groups)

@@ -1,7 +1,7 @@
 """The value that flows between steps wherever the ontology says `kd:Table`."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,18 @@ def kind_of(dtype: Any) -> str:
     return "dates" if dtype.kind == "M" else "numbers" if dtype.kind in "fiub" else "text"
 
 
+def seen_categories(column: pd.Series) -> list[Any]:
+    """Return, sorted, the categories that some row of a categorical column holds."""
+    counts = np.bincount(column.array.codes + np.intp(1), minlength=1)[1:]
+    return sorted(column.cat.categories[np.flatnonzero(counts)].tolist())
+
+
+def codes_of(column: pd.Series, categories: list[Any]) -> NDArray[np.float64]:
+    """Return each value's position among some categories: NaN for a gap, -1 for any other."""
+    held = column.astype("category").array
+    return np.append(pd.Index(categories).get_indexer(held.categories), np.nan)[held.codes]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Rows of examples. It may share memory with the user's data: never write in place."""
@@ -29,6 +41,8 @@ class Table:
     weights: NDArray[np.float64] | None = None
     groups: pd.Series | None = None
     time: pd.Series | None = None
+    # The same number for rows that a learner's own folds must keep together.
+    units: NDArray[np.intp] | None = None
 
     def __len__(self) -> int:
         return self.features.shape[0]
@@ -60,6 +74,13 @@ class Table:
             return self.target.array.codes.astype(np.intp)
         return self.target.to_numpy(dtype=float)
 
+    @property
+    def examples(self) -> "Table":
+        return self
+
+    def with_examples(self, examples: "Table") -> "Table":
+        return examples
+
     def names(self, *kinds: str) -> list[str]:
         """Return the names of the columns of these kinds; a sparse table has no names."""
         if self.is_sparse:
@@ -83,14 +104,35 @@ class Table:
                 return part.take(rows).reset_index(drop=True)
             return None if part is None else part[rows]
 
-        return Table(*map(pick, (self.features, self.target, self.weights, self.groups, self.time)))
+        return Table(*map(pick, vars(self).values()))
+
+
+@runtime_checkable
+class HoldsExamples(Protocol):
+    """Knowledge that can be cross-validated, such as a table or a database.
+
+    Its examples are the rows of a table, whose columns need only say which example a row is.
+    """
+
+    @property
+    def examples(self) -> Table:
+        """The examples, with their target, groups and time."""
+
+    def with_examples(self, examples: Table) -> Self:
+        """Return the same knowledge about some of its examples, perhaps without their target."""
 
 
 def as_table(dataset: Dataset, classifies: bool) -> Table:
-    """Return a dataset's examples. A target of whole numbers holds classes if `classifies`."""
-    target = dataset.target
-    if target is not None and (classifies or dataset.target_kind == "Classes"):
-        labels = target.astype("category").cat.remove_unused_categories()
-        # scikit-learn's scorers take for granted that `classes_` is sorted.
-        target = labels.cat.reorder_categories(labels.cat.categories.sort_values(), ordered=False)
-    return Table(dataset.features, target, groups=dataset.groups, time=dataset.time)
+    """Return a dataset's examples, with the target read as the goal asks."""
+    table = Table(dataset.features, dataset.target, groups=dataset.groups, time=dataset.time)
+    return with_classes(table, classifies)
+
+
+def with_classes(table: Table, classifies: bool) -> Table:
+    """Fix the class list. A target of numbers holds classes only if the goal `classifies`."""
+    if table.target is None or (table.target.dtype.kind in "iuf" and not classifies):
+        return table
+    labels = table.target.astype("category").cat.remove_unused_categories()
+    # scikit-learn's scorers take for granted that `classes_` is sorted.
+    in_order = labels.cat.categories.sort_values()
+    return replace(table, target=labels.cat.reorder_categories(in_order, ordered=False))

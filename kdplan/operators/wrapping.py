@@ -17,9 +17,9 @@ from kdplan.data.schema import Schema
 from kdplan.errors import BindingError
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
-from kdplan.operators.fitting import Transformer
 from kdplan.operators.learners import Classifier, Regressor
 from kdplan.operators.table import Table, as_table
+from kdplan.operators.transformers import CategoryEncoder, Transformer
 from kdplan.operators.unsupervised import Clusterer, Detector
 
 # Parameters that kdplan carries out itself, for any estimator.
@@ -40,7 +40,8 @@ def wrap_estimator(found: Any, parameters: Mapping[str, Any], transforms: bool) 
     estimator = found(**own) if inspect.isclass(found) else clone(found).set_params(**own)
     role = _ROLES.get(get_tags(estimator).estimator_type or "")
     if hasattr(estimator, "transform") and (transforms or role is None):
-        return Transformer(estimator, given=sorted(own))
+        kind = CategoryEncoder if CategoryEncoder.suits(estimator) else Transformer
+        return kind(estimator, given=sorted(own))
     if role is None:
         raise BindingError(
             f"{type(estimator).__name__} neither transforms nor says what it predicts. Derive it "

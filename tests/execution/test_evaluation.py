@@ -114,6 +114,17 @@ def test_duplicate_rows_stay_on_one_side():
     assert any("300 of the rows repeat" in note for note in result.notes)
 
 
+@pytest.mark.parametrize("learner", ["LightGBM", "KernelLogisticRegression"])
+def test_duplicate_rows_do_not_make_a_self_tuning_learner_overconfident(learner):
+    points, labels = noise(100, 5)
+    model = run(
+        np.tile(points, (4, 1)), "Classifier", target=np.tile(labels, 4), use=[learner], folds=0
+    )
+    new, new_labels = noise(500, 5, seed=1)
+
+    assert metrics.log_loss(new_labels, model.output.predict_proba(new)) < 1.05 * np.log(2)
+
+
 def test_rows_that_coincide_by_chance_are_not_held_out_together():
     shop = pd.DataFrame({"shop": [f"shop {i % 20}" for i in range(400)]})
     result = run(shop, "Classifier", target=np.arange(400) % 20 < 10, **MEMORISER)

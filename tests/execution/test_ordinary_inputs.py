@@ -97,7 +97,7 @@ def test_a_row_id_is_left_out_and_a_copy_of_the_target_is_named(fit):
     table, _, buys = plain()
     model, result = fit(table.assign(order_id=range(1000, 1120), bought=buys), buys)
 
-    assert noted(result, "'order_id'") and noted(result, "'bought'")
+    assert noted(result, "'order_id'") and "'bought'" in result.notes[0]
     assert len(model.predict(table.assign(bought=buys))) == 120
 
 

@@ -1,5 +1,7 @@
 """A user's own knowledge and algorithms, beside the bundled ones."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from kdplan.execution.inputs import Given
 from kdplan.ontology.load import load_ontology
 from kdplan.operators.base import Operator
 from kdplan.operators.registry import register
+from kdplan.operators.table import Table
 
 from .tables import names, plain
 
@@ -108,6 +111,33 @@ def test_own_knowledge_reaches_a_bundled_learner_and_is_cross_validated(lab):
     assert result.scores["accuracy"] > 0.95
     assert any("ran once" in note and "Summarise" in note for note in result.notes)
     assert result.output.predict(inputs(unlabelled)).tolist() == ["low", "high"] * 2
+
+
+@dataclass(frozen=True)
+class Recordings:
+    """Signals that say which of them are the examples."""
+
+    signals: list
+    examples: Table
+    seen: list
+
+    def with_examples(self, examples):
+        return replace(self, examples=examples)
+
+    def __iter__(self):
+        self.seen.append((len(self.examples), self.examples.target is not None))
+        return (self.signals[i] for i in self.examples.features["signal"])
+
+
+def test_knowledge_that_holds_examples_is_converted_inside_each_fold(lab):
+    kinds = pd.Series([signal["kind"] for signal in signals()], name="kind")
+    given = Recordings(signals(), Table(pd.DataFrame({"signal": range(60)}), kinds), [])
+    inputs = [Given(given, "Signals"), Given(1, "Gain")]
+
+    result = run(inputs, "Classifier", target="kind", ontology=lab, use=["LightGBM"], folds=3)
+
+    assert given.seen[:7] == [(40, True), (20, False)] * 3 + [(60, True)]
+    assert result.scores["accuracy"] > 0.95 and not result.notes
 
 
 def test_a_step_with_two_outputs_meets_two_goals(lab):

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from kdplan.api import run
 from kdplan.data.reading import read
-from kdplan.errors import BindingError, DataError, RunError, TaskError
+from kdplan.errors import BindingError, DataError, LimitError, RunError, TaskError
 from kdplan.execution.binding import instantiate
 from kdplan.planning.task import Task
 
@@ -180,8 +180,14 @@ def test_sparse_data_is_not_made_dense(monkeypatch):
 
     assert not any(candidate.error for candidate in result.candidates)
     assert result.output.score(matrix, label) == 1
-    with pytest.raises(Exception, match=r"cannot read sparse data.*Reduce the columns"):
+    with pytest.raises(LimitError, match=r"cannot read sparse data.*Reduce the columns"):
         run(matrix, "Classifier", target=label, use=["StandardScaler"], max_evaluations=1)
+
+
+def test_a_table_too_large_for_an_algorithm_is_refused_at_once():
+    table, amount, _ = plain(5001)
+    with pytest.raises(LimitError, match="at most 5,000 rows, and the table has 5,001"):
+        run(table, "Regressor", target=amount, use=["GaussianProcessRegressor"])
 
 
 def test_a_failed_candidate_is_noted_and_the_others_go_on():
@@ -191,7 +197,7 @@ def test_a_failed_candidate_is_noted_and_the_others_go_on():
     )
 
     assert [candidate.error != "" for candidate in result.candidates].count(True) >= 1
-    assert any("passed over" in note and "n_estimators" in note for note in result.notes)
+    assert any("LightGBMRegressor was passed over" in note for note in result.notes)
     assert result.scores["r2"] > 0.8
 
 

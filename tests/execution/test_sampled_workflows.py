@@ -59,8 +59,6 @@ def sampled_workflows(choose, data, goal, count):
     ]
     if goal in ("Classifier", "Regressor") and choose.random() < 0.15:
         use = [learner.name, choose.choice(["Voting", "Stacking", "Bagging"]) + goal]
-        if data.schema.names("dates", "text"):  # Two long chains take a while to plan.
-            use[1] = "Bagging" + goal
     costs = {algorithm.iri: choose.randint(5, 9) for algorithm in ALGORITHMS}
     return Task([data], [goal], use=use, costs=costs).workflows().first(count)
 
