@@ -1,0 +1,1 @@
+"""The experiment database: what was run on which data, how it did, and what that teaches."""

@@ -1,0 +1,57 @@
+"""Where a database is. No message made here quotes a URL, since it may hold a password."""
+
+import os
+import re
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from kdplan.errors import StorageError
+
+_FORM = (
+    "Give a file's path, or postgresql://user:password@host:port/database, "
+    "with any @ in the password written as %40."
+)
+_LIKE_URL = re.compile(r"(?i)://|^\s*postgres(ql)?(\+\w+)?:|\bpassword\s*=")
+
+
+def to_url(place: str | os.PathLike[str]) -> sa.URL:
+    """Return the URL for a path or a URL, with the driver that kdplan uses."""
+    if not isinstance(place, str | os.PathLike):
+        raise StorageError(f"A {type(place).__name__} is not a place for a database. {_FORM}")
+    text = os.fspath(place)
+    if not _LIKE_URL.search(text):
+        return _file(text)
+    try:
+        url = sa.make_url(text.strip())
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url is not None and url.get_backend_name() == "sqlite":
+        return _file(url.database or "")
+    # A second @ would put the end of the password where the host's name is expected.
+    if url is None or "@" in f"{url.host}{url.database}{list(url.query)}":
+        raise StorageError(f"The database's URL cannot be read. {_FORM}")
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise StorageError(f"Experience is kept in SQLite or PostgreSQL. {_FORM}")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _file(path: str) -> sa.URL:
+    if path in ("", ":memory:") or "\0" in path:
+        raise StorageError(f"{path!r} is not a file that runs can be kept in. {_FORM}")
+    return sa.URL.create("sqlite", database=os.path.abspath(Path(path).expanduser()))
+
+
+def shown(url: sa.URL) -> str:
+    """Name a database without its password."""
+    if url.drivername == "sqlite":
+        return str(url.database)
+    return str(sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+
+
+def without_password(message: str, url: sa.URL) -> str:
+    """Blank out the URL's passwords in a driver's message."""
+    given = [values for name, values in url.normalized_query.items() if "password" in name.lower()]
+    for password in filter(None, [url.password, *(value for values in given for value in values)]):
+        message = message.replace(password, "***")
+    return message

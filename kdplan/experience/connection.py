@@ -1,0 +1,185 @@
+"""Open a database, and run transactions on it. All that differs between the engines is here."""
+
+import os
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from kdplan.errors import StorageError
+from kdplan.experience import schema
+from kdplan.experience.address import shown, to_url, without_password
+
+_PATIENCE = 120  # Seconds to wait for another writer.
+_SMALLEST_FILE = 512  # SQLite takes some shorter files for empty, and would write over them.
+_SCHEMA_LOCK = int.from_bytes(b"kdplan")
+_FOREIGN = "It is left as it was. Name a new file or an empty database."
+_REMEDIES = {
+    "SQLITE_NOTADB": f"It is not an experiment database. {_FOREIGN}",
+    "SQLITE_CORRUPT": "It is damaged. Restore it from a copy, or name a new file.",
+    "SQLITE_FULL": "Free some disk space. The runs recorded so far are safe.",
+    "SQLITE_IOERR": "The disk may be full. The runs recorded so far are safe.",
+    "SQLITE_BUSY": "Another program holds it locked. Close that, and try again.",
+    "SQLITE_CANTOPEN": "Check that it is a file, in a folder that exists and can be written to.",
+    "SQLITE_READONLY": "Check that the file and its folder can be written to.",
+    "53100": "Free some disk space on the server. The runs recorded so far are safe.",
+    "connection": "Check that the server runs, and the URL's host, database, user and password.",
+}
+
+
+class Database:
+    """A checked, up-to-date database, whose failures are StorageErrors."""
+
+    def __init__(self, place: str | os.PathLike[str], *, create: bool) -> None:
+        self.url = to_url(place)
+        self.name = shown(self.url)
+        self.is_file = self.url.drivername == "sqlite"
+        if self.is_file:
+            self._check_file(create)
+        self._engine, self._process = _engine(self.url), os.getpid()
+        # Closing the last connection folds SQLite's log into the one file that users will copy.
+        weakref.finalize(self, _dispose, self._engine, self._process)
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        _dispose(self._engine, self._process)
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sa.Connection]:
+        """Yield a connection that sees one state of the database, and commits all or nothing."""
+        with self._connect("write to" if write else "read") as connection:
+            if self.is_file:
+                # A reader that turns writer fails at once if another wrote; this one waits.
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            elif not write:
+                connection.exec_driver_sql(
+                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+                )
+            yield connection
+            if write:
+                connection.commit()
+
+    @contextmanager
+    def _connect(self, verb: str) -> Iterator[sa.Connection]:
+        if self._process != os.getpid():  # A forked process must not share connections.
+            self._engine, self._process = _engine(self.url), os.getpid()
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            # The chained error is dropped: it may show the password.
+            raise StorageError(f"Cannot {verb} {self.name}: {self._explain(error)}") from None
+
+    def _explain(self, error: sa.exc.DBAPIError) -> str:
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")
+        if not self.is_file and (error.connection_invalidated or not code):
+            code = "connection"
+        remedy = next((text for key, text in _REMEDIES.items() if str(code).startswith(key)), "")
+        cause = without_password(str(error.orig), self.url).partition("\n")[0].rstrip(".")
+        return f"{cause}. {remedy}".strip()
+
+    def _check_file(self, create: bool) -> None:
+        path = Path(self.name)
+        if not create and not os.path.exists(path):
+            raise StorageError(f"There is no database at {path}. Check the path.")
+        if os.path.isfile(path) and 0 < path.stat().st_size < _SMALLEST_FILE:
+            raise StorageError(f"{path} is not an experiment database. {_FOREIGN}")
+
+    def _prepare(self, create: bool) -> None:
+        with self.transaction() as connection:
+            found = self._version(connection)
+        if found == schema.current_version():
+            return
+        if not found and not create:
+            raise StorageError(f"{self.name} is empty, not an experiment database. Check the name.")
+        if self.is_file:
+            self._use_log()
+        with self.transaction(write=True) as connection:
+            if not self.is_file:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
+            if found := self._version(connection):  # Another process may have come first.
+                for migrate in schema.MIGRATIONS[found - 1 :]:
+                    migrate(connection)
+            else:
+                schema.metadata.create_all(connection, checkfirst=False)
+            connection.execute(schema.version.delete())
+            connection.execute(schema.version.insert().values(version=schema.current_version()))
+
+    def _version(self, connection: sa.Connection) -> int:
+        """Return the schema's version, or 0 for an empty database. Refuse any other."""
+        tables = sa.inspect(connection).get_table_names()
+        if not tables:
+            return 0
+        found = connection.scalar(schema.version.select()) if schema.version.name in tables else 0
+        if not isinstance(found, int) or found < 1:
+            raise StorageError(f"{self.name} is not an experiment database. {_FOREIGN}")
+        if found > schema.current_version():
+            raise StorageError(
+                f"{self.name} is from a newer kdplan: its schema has version {found}, and this one "
+                f"knows {schema.current_version()}. It is left as it was. Upgrade kdplan."
+            )
+        return found
+
+    def _use_log(self) -> None:
+        """Turn on write-ahead logging. For this one statement SQLite does not wait its turn."""
+        deadline = time.monotonic() + _PATIENCE
+        with self._connect("write to") as connection:
+            while True:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
+                    return
+                except sa.exc.OperationalError as error:
+                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    if url.drivername == "sqlite":
+        engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE, "isolation_level": None})
+        sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
+    waiting = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    try:
+        return sa.create_engine(url, connect_args=waiting, pool_pre_ping=True)
+    except ImportError:
+        raise StorageError(
+            "PostgreSQL needs a driver. Install it with: pip install 'kdplan[postgresql]'"
+        ) from None
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    # With the log, NORMAL loses nothing when a process dies, and a power cut cannot corrupt.
+    for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "cache_size = -65536"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _dispose(engine: sa.Engine, process: int) -> None:
+    engine.dispose(close=process == os.getpid())
+
+
+@cache
+def insert(dialect: str, table: sa.Table) -> sa.Insert:
+    """Return an insert that keeps the row that is there, unless the new one supersedes it."""
+    statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    new = statement.excluded
+    if table is schema.runs:
+        supersedes = (table.c.status != "ok") & (new.status == "ok")
+    elif table is schema.feedback:
+        supersedes = new.given > table.c.given
+    else:
+        return statement.on_conflict_do_nothing()
+    values = {column.name: new[column.name] for column in table.c if not column.primary_key}
+    return statement.on_conflict_do_update(
+        index_elements=list(table.primary_key), set_=values, where=supersedes
+    )
