@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ def measure(task: dict, keep: Path | None) -> dict:
     name = f"{task['package']}.{task['item']}"
     if keep and (keep / f"{name}.json").exists():
         return json.loads((keep / f"{name}.json").read_text())
+    warnings.simplefilter("ignore", UserWarning)  # Of rare classes, and of unseen values.
     features, target = load(task)
     classes = task["task"] == "classification"
     models = {

@@ -76,9 +76,8 @@ def page() -> str:
         ]
         for each in members:
             parameters = ", ".join(map(setting, each.parameters))
-            lines.append(
-                f"| `{each.name}` | {definitions[each.iri]} | {needs(each, ontology)} | {parameters} |"
-            )
+            cells = f"`{each.name}`", definitions[each.iri], needs(each, ontology), parameters
+            lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     families = {
         family for a in ontology.catalogue.algorithms for family in a.families if family != a.iri

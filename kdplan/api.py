@@ -105,7 +105,7 @@ def run(
         task = plan()
         most = 1 if folds == 0 else max_evaluations
         can_run = partial(has_operator, operators=operators or {})
-        found = ranked(task, lambda costs: plan(costs=costs), can_run, exhaust=most is not None)
+        found = ranked(task, plan, can_run, exhaust=most is not None)
         workflows = _candidates(task, found, inputs, most or FEW)
     _check_models(workflows[0], inputs, metric, ontology)
     settings = operators or {}, parameters or {}

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from kdplan.operators.folds import inner_folds
+from kdplan.operators.hedging import hedge
 from kdplan.operators.table import codes_of, kind_of, seen_categories
 
 _PATIENCE = 20
@@ -16,6 +17,8 @@ _PATIENCE = 20
 
 class _Boosted(BaseEstimator):
     """The mean of `bags` boosters, each stopped by the fold that it was not trained on."""
+
+    hedge_: Any
 
     def __init__(
         self,
@@ -70,13 +73,18 @@ class _Boosted(BaseEstimator):
         )
         bags = self.bags or (3 if rows < 10_000 else 1)
         folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state, groups)[:bags]
-        if rows < 30 or not folds:  # Too few to hold any back.
+        if rows < 12 or not folds:  # Too few to hold any back.
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
+            self.hedge_ = hedge(y, weights, [], 0.0) if classes else None
             return self
         stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
         found: Any = lightgbm.cv(
             settings, data, self.n_estimators, folds, callbacks=[stop], return_cvbooster=True
         )
+        if classes:
+            loss = next(losses[-1] for name, losses in found.items() if name.endswith("-mean"))
+            tested = sum(len(test) if weights is None else weights[test].sum() for _, test in folds)
+            self.hedge_ = hedge(y, weights, folds, loss * tested)
         # Rebuilding each booster from its text drops the surplus rounds and the training data.
         self.boosters_ = [
             lightgbm.Booster(model_str=booster.model_to_string())
@@ -121,7 +129,9 @@ class BoostedClassifier(ClassifierMixin, _Boosted):
 
     def predict_proba(self, X: Any) -> Any:
         shares = self._mean(X)
-        return shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
+        return self.hedge_.apply(
+            shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
+        )
 
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.utils import Tags, check_array
 
 from kdplan.operators.folds import inner_folds
+from kdplan.operators.hedging import hedge
 
 _RIDGE_PENALTIES = tuple(10.0 ** (half / 2) for half in range(-8, 11))
 _INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
@@ -24,7 +25,7 @@ _MOST_TO_DECOMPOSE = 1_000
 
 def _descend(loss: Callable[[float], float], settings: Sequence[float], start: float) -> float:
     """Move along some settings for as long as the loss falls."""
-    place, loss = settings.index(start), cache(loss)
+    place = settings.index(start)
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for step in (-1, 1):
             while 0 <= place + step < len(settings):
@@ -63,6 +64,7 @@ class TunedLogisticRegression(ClassifierMixin, _Tuned):
         folds = inner_folds(y, True, 3, self.random_state, groups)
         models = [LogisticRegression(warm_start=True, tol=1e-3) for _ in folds]
 
+        @cache
         def loss(inverse_penalty: float) -> float:
             total = 0.0
             for model, (train, test) in zip(models, folds, strict=True):
@@ -73,11 +75,12 @@ class TunedLogisticRegression(ClassifierMixin, _Tuned):
             return total
 
         self.C_ = _descend(loss, _INVERSE_PENALTIES, 0.3)
+        self.hedge_ = hedge(y, weights, folds, loss(self.C_))
         self.model_ = LogisticRegression(C=self.C_, max_iter=300).fit(X, y, weights)
         return self
 
     def predict_proba(self, X: Any) -> Any:
-        return self.model_.predict_proba(_matrix(X))
+        return self.hedge_.apply(self.model_.predict_proba(_matrix(X)))
 
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -97,6 +100,7 @@ class TunedRidge(RegressorMixin, _Tuned):
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
         folds = inner_folds(y, False, 3, self.random_state, groups)
 
+        @cache
         def loss(penalty: float) -> float:
             total = 0.0
             for train, test in folds:

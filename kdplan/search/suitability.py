@@ -1,8 +1,10 @@
 """Which workflows to try first: the ontology's view of what suits the data, as planning costs."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from kdplan.errors import LimitError
 from kdplan.expressions import KD
 from kdplan.knowledge import Algorithm
 from kdplan.workflow.dag import Workflow
@@ -16,6 +18,8 @@ _SUITS, _ILL_SUITS = -2, 10
 # Added to the handicap of learners like one that was tried, and of that one itself.
 _SAME_APPROACH, _SAME_LEARNER = 5, 100
 _NO_OPERATOR = 10_000
+# Partial workflows to try for each further variant; proving that none is left can take long.
+_PATIENCE = 5_000
 
 
 def handicaps(task: "Task") -> dict[str, int]:
@@ -39,7 +43,7 @@ def handicaps(task: "Task") -> dict[str, int]:
 
 def ranked(
     task: "Task",
-    with_costs: Callable[[Mapping[str, int]], "Task"],
+    make_task: Callable[..., "Task"],
     can_run: Callable[[Algorithm], bool],
     *,
     exhaust: bool,
@@ -55,8 +59,9 @@ def ranked(
         points[algorithm.iri] += _NO_OPERATOR * (not can_run(algorithm))
     first, seen, tried = dict(points), set[Workflow](), set[Any]()
 
-    def costed(points: Mapping[str, int]) -> "Task":
-        return with_costs({a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms})
+    def costed(points: Mapping[str, int], **options: int) -> "Task":
+        costs = {a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms}
+        return make_task(costs=costs, **options)
 
     while (workflow := costed(points).plan()) not in seen:
         learners = _learners(task, workflow)
@@ -70,11 +75,12 @@ def ranked(
         for algorithm in algorithms:
             points[algorithm.iri] += _SAME_APPROACH * (_approach(algorithm) in approaches)
             points[algorithm.iri] += _SAME_LEARNER * (algorithm in learners)
-    for workflow in costed(first).workflows() if exhaust else ():
-        if not all(can_run(step.spec) for step in workflow.steps):
-            return
-        if workflow not in seen:
-            yield _at_plain_cost(workflow)
+    with suppress(LimitError):
+        for workflow in costed(first, limit=_PATIENCE).workflows() if exhaust else ():
+            if not all(can_run(step.spec) for step in workflow.steps):
+                return
+            if workflow not in seen:
+                yield _at_plain_cost(workflow)
 
 
 def _cost(algorithm: Algorithm) -> int:

@@ -1,6 +1,8 @@
 """Whatever the planner finds must run."""
 
 import random
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from scipy import sparse
 
 from kdplan.api import run
 from kdplan.data.reading import read
+from kdplan.errors import LimitError
 from kdplan.execution.binding import bind
 from kdplan.ontology.load import load_ontology
 from kdplan.planning.task import Task
@@ -60,7 +63,11 @@ def sampled_workflows(choose, data, goal, count):
     if goal in ("Classifier", "Regressor") and choose.random() < 0.15:
         use = [learner.name, choose.choice(["Voting", "Stacking", "Bagging"]) + goal]
     costs = {algorithm.iri: choose.randint(5, 9) for algorithm in ALGORITHMS}
-    return Task([data], [goal], use=use, costs=costs).workflows().first(count)
+    yield Task([data], [goal], use=use, costs=costs).plan()
+    with suppress(LimitError):  # There may be no other, which takes long to prove.
+        yield from islice(
+            Task([data], [goal], use=use, costs=costs, limit=1000).workflows(), 1, count
+        )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -69,7 +76,7 @@ def test_500_sampled_workflows_run_and_predict_awkward_new_data(seed):
     while ran < 50:
         goal = choose.choices(list(FAMILIES), [9, 9, 1, 1])[0]
         data, new = varied_table(choose, goal)
-        for workflow in sampled_workflows(choose, data, goal, 2):
+        for workflow in sampled_workflows(choose, data, goal, 3):
             predicted = run(data, bind(workflow, {}, SHORT), folds=0).output.predict(new)
             assert predicted.shape == (9,), workflow
             if goal == "Classifier":
