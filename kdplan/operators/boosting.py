@@ -40,16 +40,18 @@ class _Boosted(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _settings(self, rows: int) -> dict[str, Any]:
+    def _settings(self, y: Any, classes: bool) -> dict[str, Any]:
+        rows = len(y)
+        # A leaf must be able to hold just a part of the smaller of the two main classes.
+        largest_leaf = np.clip(np.sort(np.bincount(y))[-2:][0] // 4, 5, 20) if classes else 20
         return {
             "learning_rate": self.learning_rate or 0.1,
             "num_leaves": self.num_leaves or int(np.clip(np.sqrt(rows) / 5, 4, 63)),
-            "min_data_in_leaf": self.min_samples_leaf or int(np.clip(rows // 30, 2, 20)),
+            "min_data_in_leaf": self.min_samples_leaf or int(np.clip(rows // 30, 2, largest_leaf)),
             "min_data_per_group": int(np.clip(rows // 30, 2, 100)),
             "min_data_in_bin": 1 if rows < 100 else 3,
             "feature_fraction": self.feature_fraction,
             "lambda_l2": 1.0,
-            "feature_pre_filter": False,
             "seed": (self.random_state or 0) % 2**31,
             "num_threads": self.n_jobs,
             "deterministic": True,
@@ -67,7 +69,7 @@ class _Boosted(BaseEstimator):
             for i, dtype in enumerate(kinds)
             if kind_of(dtype) == "categories"
         }
-        settings = self._settings(rows) | objective
+        settings = self._settings(y, classes) | objective
         data = lightgbm.Dataset(
             self._coded(X), y, weight=weights, categorical_feature=list(self.categories_)
         )
@@ -77,7 +79,7 @@ class _Boosted(BaseEstimator):
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
             self.hedge_ = hedge(y, weights, [], 0.0) if classes else None
             return self
-        stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
+        stop = lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=1e-5)
         found: Any = lightgbm.cv(
             settings, data, self.n_estimators, folds, callbacks=[stop], return_cvbooster=True
         )

@@ -19,7 +19,7 @@ from kdplan.operators.folds import inner_folds
 from kdplan.operators.hedging import hedge
 
 _RIDGE_PENALTIES = tuple(10.0 ** (half / 2) for half in range(-8, 11))
-_INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+_INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1000.0)
 _MOST_TO_DECOMPOSE = 1_000
 
 
@@ -62,7 +62,7 @@ class TunedLogisticRegression(ClassifierMixin, _Tuned):
         self.classes_, y = np.unique(y, return_inverse=True)
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
         folds = inner_folds(y, True, 3, self.random_state, groups)
-        models = [LogisticRegression(warm_start=True, tol=1e-3) for _ in folds]
+        models = [LogisticRegression(warm_start=True) for _ in folds]
 
         @cache
         def loss(inverse_penalty: float) -> float:
