@@ -44,7 +44,12 @@ _LIBRARY_TYPES = {
 _OWN_MODULES = (
     "data.baskets",
     "data.columns",
+    "data.genes.values",
+    "data.logic.examples",
+    "data.logic.terms",
     "data.options",
+    "data.relational.layout",
+    "data.relational.schema",
     "data.schema",
     "execution.evaluation",
     "execution.interpreter",

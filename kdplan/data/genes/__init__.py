@@ -1,0 +1,1 @@
+"""Readers for genomics: expression matrices, gene lists, annotations and OBO ontologies."""
