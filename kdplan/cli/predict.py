@@ -55,7 +55,7 @@ def _model(folder: str) -> Any:
             "Run a goal such as Classifier, Regressor or Clustering."
         )
     if len(models[0].schemas) != 1 or models[0].schemas[0] is None:
-        raise TaskError(f"The model in {folder} reads more than one table. Use it from Python.")
+        raise TaskError(f"The model in {folder} does not read one source. Use it from Python.")
     return models[0]
 
 

@@ -9,6 +9,7 @@ from kdplan.cli.reading import add_file_options, file_options
 from kdplan.cli.reply import Reply
 from kdplan.errors import TaskError
 
+_DATA = "a CSV, TSV, ARFF, Parquet or Excel file; or related tables: a folder, or a database URL"
 _RUN_OPTIONS = ("metric", "folds", "max_evaluations", "n_jobs", "random_state", "use", "avoid")
 
 
@@ -18,7 +19,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "run", help=summary, description=summary
     )
     parser.set_defaults(command=run)
-    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, ARFF, Parquet or Excel file")
+    parser.add_argument("data", metavar="DATA", help=_DATA)
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--goal", action="append", help="such as Classifier; may be repeated")
     what.add_argument("--workflow", metavar="FILE", help="run the workflow of an annotation")
@@ -33,7 +34,8 @@ def _add_column_options(group: Any) -> None:
     add = group.add_argument
     add("--target", metavar="COLUMN", help="what to predict or describe")
     add("--groups", metavar="COLUMN", help="keep each group's rows on one side of every split")
-    add("--time", metavar="COLUMN", help="test on rows later than those trained on")
+    _add_repeated(group, "--time", "COLUMN", "test on later rows; one for each related table")
+    _add_repeated(group, "--key", "NAME=KEY", "shops=id, or sales.shop=shops.id", type=_pair)
     _add_repeated(group, "--drop", "COLUMN", "leave a column out")
     _add_repeated(group, "--kind", "COLUMN=KIND", "numbers, categories, dates or text", type=_pair)
     add("--baskets", action="store_true", help="each line is a basket of items")
@@ -77,7 +79,8 @@ def run(args: argparse.Namespace) -> Reply:
         args.data,
         target=args.target,
         groups=args.groups,
-        time=args.time,
+        time=args.time if len(args.time) > 1 else next(iter(args.time), None),
+        keys=dict(args.key),
         drop=args.drop,
         kinds=dict(args.kind),
         baskets=tuple(args.basket_columns or ()) or args.baskets,

@@ -31,6 +31,7 @@ class Request:
     roles: Mapping[str, Any]
     drop: Sequence[Any] = ()
     kinds: Mapping[Any, str] = field(default_factory=dict)
+    keys: Mapping[Any, Any] = field(default_factory=dict)
 
 
 def build(table: Table, request: Request, options: Options) -> Dataset:
@@ -45,16 +46,9 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
     header = [] if is_sparse else table.cells.columns.tolist()
     request = _resolve(request, table, header)
     habits = Habits(table, options)
-    parts, usable, notes = _read_roles(table, request, habits)
-    cells = table.cells
-    if not usable.all():
-        _check_size(table, int(usable.sum()), notes)
-        cells = take_rows(cells, usable)
-        parts = {role: take_rows(part, usable) for role, part in parts.items()}
+    parts, usable, notes = _usable_roles(table, request, habits)
+    cells = table.cells if usable.all() else take_rows(table.cells, usable)
     named = {role: given for role, given in request.roles.items() if roles.is_name(given)}
-    if "target" in parts:
-        parsed = "target" in named and table.cells[named["target"]].dtype.kind != "f"
-        parts["target"] = roles.plain_labels(parts["target"], untyped=parsed and table.untyped)
 
     if is_sparse:
         features, schema = cells, Schema.for_sparse(cells.shape[1])
@@ -68,6 +62,37 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
         schema = Schema(columns, False, tuple(header), aside, table.named, options)
     all_notes = tuple(dict.fromkeys([*table.notes, *notes]))
     return Dataset(features=features, schema=schema, notes=all_notes, name=table.name, **parts)
+
+
+def read_examples(table: Table, request: Request, options: Options) -> Dataset:
+    """Return the usable rows with their roles. The one feature, "row", says which each is."""
+    _check_size(table)
+    parts, usable, notes = _usable_roles(table, request, Habits(table, options))
+    rows = pd.DataFrame({"row": np.flatnonzero(usable)})
+    return Dataset(features=rows, schema=Schema(()), notes=tuple(notes), name=table.name, **parts)
+
+
+def _usable_roles(
+    table: Table, request: Request, habits: Habits
+) -> tuple[dict[str, pd.Series], np.ndarray, list[str]]:
+    """Return the values of each role in the usable rows, which rows those are, and notes."""
+    parts, usable, notes = _read_roles(table, request, habits)
+    if not usable.all():
+        _check_size(table, int(usable.sum()), notes)
+        parts = {role: take_rows(part, usable) for role, part in parts.items()}
+    if "target" in parts:
+        given = request.roles["target"]
+        parsed = roles.is_name(given) and table.cells[given].dtype.kind != "f"
+        parts["target"] = roles.plain_labels(parts["target"], untyped=parsed and table.untyped)
+    return parts, usable, notes
+
+
+def check_kinds(kinds: Mapping[Any, str]) -> None:
+    """Refuse a kind of column that does not exist."""
+    for kind in kinds.values():
+        if kind not in KINDS:
+            advice = suggest(str(kind), KINDS)
+            raise DataError(f"{kind!r} is not one of the kinds {quote(KINDS)}.{advice}")
 
 
 def _check_size(table: Table, usable: int | None = None, reasons: Sequence[str] = ()) -> None:
@@ -93,10 +118,7 @@ def _resolve(request: Request, table: Table, header: list[str]) -> Request:
             "The columns of a sparse matrix have no names. Pass the values of the target, "
             "groups or time, and select columns before reading."
         )
-    for kind in request.kinds.values():
-        if kind not in KINDS:
-            advice = suggest(str(kind), KINDS)
-            raise DataError(f"{kind!r} is not one of the kinds {quote(KINDS)}.{advice}")
+    check_kinds(request.kinds)
 
     def find(name: Any, purpose: str) -> str:
         return find_column(name, header, purpose, table.name)

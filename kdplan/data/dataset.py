@@ -40,12 +40,7 @@ class Dataset:
     @property
     def target_kind(self) -> str:
         """The value of the facet kd:targetKind."""
-        if self.target is None:
-            return "NoTarget"
-        if self.target.dtype.kind not in "iuf":
-            return "Classes"
-        whole = self.target.dtype.kind != "f" or is_whole(self.target)
-        return "WholeNumbers" if whole else "Quantities"
+        return target_kind(self.target)
 
     def describe(self) -> str:
         """Return the table as a class of knowledge, in Manchester syntax.
@@ -56,7 +51,7 @@ class Dataset:
         present = {column.kind for column in self.schema.columns}
         facets = {"format": "InMemory", "targetKind": self.target_kind}
         facets |= {kind: "Raw" if kind in present else "Absent" for kind in KINDS}
-        facets["size"] = "Small" if rows < 1_000 else "Medium" if rows < 20_000 else "Large"
+        facets["size"] = size_band(rows)
         facets["width"] = "Narrow" if columns <= 100 and columns < rows else "Wide"
         facets["density"] = "Sparse" if self.schema.sparse else "Dense"
         return " and ".join(["Table", *(f"{f} value {value}" for f, value in facets.items())])
@@ -65,6 +60,20 @@ class Dataset:
         """Return the rows at these positions, or under this mask, with the same schema."""
         parts = ("features", "target", "groups", "time")
         return replace(self, **{part: take_rows(getattr(self, part), rows) for part in parts})
+
+
+def target_kind(target: pd.Series | None) -> str:
+    """Return the value of the facet kd:targetKind."""
+    if target is None:
+        return "NoTarget"
+    if target.dtype.kind not in "iuf":
+        return "Classes"
+    return "WholeNumbers" if target.dtype.kind != "f" or is_whole(target) else "Quantities"
+
+
+def size_band(rows: int) -> str:
+    """Return the value of the facet kd:size."""
+    return "Small" if rows < 1_000 else "Medium" if rows < 20_000 else "Large"
 
 
 def take_rows(part: Any, rows: ArrayLike) -> Any:

@@ -1,6 +1,7 @@
 """The features of a table: each column read as its kind, and the useless ones left out."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,14 +19,8 @@ def read_features(
     cells: pd.DataFrame, kinds: Mapping[str, str], protected: set[str], habits: Habits
 ) -> tuple[pd.DataFrame, tuple[Column, ...], list[str]]:
     """Return the features that are kept, their columns, and notes."""
-    numeric, names = numeric_names(cells), list(cells)
-    columns = {name: Column(name, "numbers") for name in names}
-    values, remarks = {}, {}
-    for name in names:
-        if name not in numeric or kinds.get(name, "numbers") != "numbers":
-            converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
-            columns[name], values[name] = converted.column, converted.values
-    features, infinite = assemble(cells, names, values)
+    columns, values, remarks = _inferred(cells, kinds, habits)
+    features, infinite = assemble(cells, list(cells), values)
     text = {name for name in values if columns[name].kind == "text"}
     kept, notes = screen(features, text, protected)
     if not kept:
@@ -40,6 +35,28 @@ def read_features(
     if commas := [name for name in kept if columns[name].decimal == ","]:
         notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
     return select(features, kept), tuple(columns[name] for name in kept), notes
+
+
+def read_columns(
+    cells: pd.DataFrame, kinds: Mapping[str, str], habits: Habits
+) -> tuple[pd.DataFrame, dict[str, Column], dict[str, list[str]]]:
+    """Return every column as its kind, how each is read, and the notes on each."""
+    columns, values, remarks = _inferred(cells, kinds, habits)
+    return assemble(cells, list(cells), values)[0], columns, remarks
+
+
+def _inferred(
+    cells: pd.DataFrame, kinds: Mapping[str, str], habits: Habits
+) -> tuple[dict[str, Column], dict[str, Any], dict[str, list[str]]]:
+    """Return each column's kind, and values and notes for those that are not plain numbers."""
+    numeric = numeric_names(cells)
+    columns = {name: Column(name, "numbers") for name in cells}
+    values, remarks = {}, {}
+    for name in cells:
+        if name not in numeric or kinds.get(name, "numbers") != "numbers":
+            converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
+            columns[name], values[name] = converted.column, converted.values
+    return columns, values, remarks
 
 
 def _markers(cells: pd.Series, values: np.ndarray) -> list[str]:

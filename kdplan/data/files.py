@@ -18,7 +18,8 @@ MAX_EXPANSION = 100
 def local_path(source: str | PathLike[str]) -> Path:
     """Return the path of a file on this machine. Nothing is ever fetched."""
     if re.match(r"[A-Za-z][\w+.-]+://", fspath(source)):
-        raise DataError(f"{source} is a URL, and kdplan fetches nothing. Download the file first.")
+        shown = re.sub(r"(?s)(?<=://).*@|\?.*", "", fspath(source))  # They may hold a password.
+        raise DataError(f"{shown} is a URL, and kdplan fetches nothing. Download the file first.")
     return Path(source).expanduser()
 
 

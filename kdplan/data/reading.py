@@ -1,15 +1,25 @@
 """From a file or a value in memory to a Dataset or Baskets."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from kdplan.data.baskets import Baskets, read_baskets
 from kdplan.data.building import Request, build, rebuild
 from kdplan.data.dataset import Dataset
+from kdplan.data.logic import reading as logic
 from kdplan.data.options import Options
+from kdplan.data.relational import reading as relational
 from kdplan.data.roles import is_name
 from kdplan.data.sources import load
 from kdplan.errors import DataError
+
+# Modules for what is not one table, asked in order. Each has `accepts(source)`, which must be
+# quick, and `read(source, request, options)`.
+READERS = [
+    "kdplan.data.relational.reading",
+    "kdplan.data.logic.reading",
+]
 
 
 def read(
@@ -21,6 +31,8 @@ def read(
     baskets: bool | Sequence[str] = False,
     drop: str | Sequence[Any] = (),
     kinds: Mapping[Any, str] | None = None,
+    keys: Mapping[Any, Any] | None = None,
+    examples: Any = None,
     separator: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
@@ -29,7 +41,7 @@ def read(
     header: bool | None = None,
     skip_rows: int | None = None,
 ) -> Any:
-    """Return a table as a typed `Dataset`, or with `baskets`, as `Baskets`.
+    """Return a table as a typed `Dataset`, or with `baskets`, as `Baskets`; tables as a `Database`.
 
     Whatever is left out or converted is told in the result's `notes`.
 
@@ -38,6 +50,8 @@ def read(
     source
         The path of a CSV, TSV, ARFF, Parquet, Excel or JSON Lines file, gzipped or not; a pandas
         or polars frame; an array; a sparse matrix; a list of rows; or what `read` returned.
+        For related tables, whose columns are named "table.column": a folder with a schema.json,
+        a dict of tables, an SQLite file or the URL of an SQL database.
     target, groups, time
         The name of a column, or one value for each row. A time column stays a feature.
     baskets
@@ -47,6 +61,10 @@ def read(
         Columns to leave out.
     kinds
         "numbers", "categories", "dates" or "text", by column. These are never taken for row ids.
+    keys
+        Primary and foreign keys of related tables: {"shops": "id", "sales.shop": "shops.id"}.
+    examples
+        For Prolog or RDF files, the individuals to predict for: a list, or the name of their class.
     separator, decimal, date_format, encoding, sheet, header, skip_rows
         How a file is laid out and spelled, where it does not show that itself.
 
@@ -73,7 +91,15 @@ def read(
         roles={role: value for role, value in given.items() if value is not None},
         drop=[drop] if is_name(drop) else list(() if drop is None else drop),
         kinds=kinds or {},
+        keys=keys or {},
     )
+    if examples is not None:
+        return logic.read(source, request, options, examples)
+    if keys:
+        return relational.read(source, request, options)
+    for reader in map(import_module, () if baskets else READERS):
+        if reader.accepts(source):
+            return reader.read(source, request, options)
     if baskets or isinstance(source, Baskets):
         if request.roles or request.drop or request.kinds:
             raise DataError(

@@ -88,7 +88,11 @@ class Schema:
                 return table.cells
             check_cells(table.cells.shape[0], table.cells.shape[1], table.name)
             table = replace(table, cells=load(table.cells.toarray(), settings).cells)
-        cells = self._matched(table)
+        features = self.typed(table, self._matched(table), settings)
+        return as_sparse(sparse.csr_array(features.to_numpy())) if self.sparse else features
+
+    def typed(self, table: Table, cells: pd.DataFrame, settings: Options) -> pd.DataFrame:
+        """Return the features among a table's cells, which bear the training data's names."""
         decimals = {c.name: c.decimal for c in self.columns if c.kind == "numbers"}
         if table.spreadsheet:
             cells, _ = without_units(cells, decimals)
@@ -99,8 +103,7 @@ class Schema:
             for column in self.columns
             if column.kind != "numbers" or column.name not in numeric
         }
-        features, _ = assemble(cells, self.names(), read)
-        return as_sparse(sparse.csr_array(features.to_numpy())) if self.sparse else features
+        return assemble(cells, self.names(), read)[0]
 
     def _matched(self, table: Table) -> pd.DataFrame:
         """Return the cells under the names that they had in the training data."""

@@ -59,6 +59,12 @@ def screen(
     return [name for name in features.columns.tolist() if name not in useless], notes
 
 
+def row_ids(features: pd.DataFrame, text: Collection[str], protected: Collection[str]) -> list[str]:
+    """Return the columns that only tell the rows apart."""
+    suspects = _suspects(features) if len(features) > 1 else []
+    return [n for n in suspects if n not in protected and _is_id(features[n], n in text)]
+
+
 def _sample_rows(rows: int) -> np.ndarray:
     if rows <= _SAMPLE_ROWS:
         return np.arange(rows)
@@ -125,7 +131,16 @@ def _is_counter(values: np.ndarray, words: str) -> bool:
 
 
 def copy_notes(features: pd.DataFrame, target: pd.Series) -> list[str]:
-    """Name the columns that hold the target again, under other labels or in other units."""
+    """Warn of each copy of the target."""
+    return [
+        f"Column {name!r} is a copy of the target, so scores will flatter any model that uses it. "
+        f"Unless new data will have it too, pass drop=[{name!r}]."
+        for name in copies(features, target)
+    ]
+
+
+def copies(features: pd.DataFrame, target: pd.Series) -> list[str]:
+    """Return the columns that hold the target again, under other labels or in other units."""
     rows = _sample_rows(len(features))
     values, some = _sample(features, rows), target.iloc[rows]
     # A copy has as many values as the target, and is the same wherever the target is.
@@ -138,12 +153,7 @@ def copy_notes(features: pd.DataFrame, target: pd.Series) -> list[str]:
             suspects &= _are_linear(values, some.to_numpy(np.float64))
         else:
             suspects &= np.array([dtype.kind != "f" for dtype in features.dtypes], dtype=bool)
-    return [
-        f"Column {name!r} is a copy of the target, so scores will flatter any model that uses it. "
-        f"Unless new data will have it too, pass drop=[{name!r}]."
-        for name in features.columns[suspects]
-        if _is_copy(features[name], target)
-    ]
+    return [name for name in features.columns[suspects] if _is_copy(features[name], target)]
 
 
 def _are_linear(values: np.ndarray, target: np.ndarray) -> np.ndarray:

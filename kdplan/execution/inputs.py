@@ -8,8 +8,10 @@ import numpy as np
 
 from kdplan.data.baskets import Baskets
 from kdplan.data.cells import count, quote
+from kdplan.data.columns import Column
 from kdplan.data.dataset import Dataset
 from kdplan.data.reading import read
+from kdplan.data.relational.database import Database
 from kdplan.errors import DataError, LimitError, TaskError
 from kdplan.execution.branches import kinds_in
 from kdplan.execution.result import DataSummary
@@ -54,7 +56,14 @@ def _is_frame(value: Any) -> bool:
 
 
 def _is_own(value: Any) -> bool:
-    return isinstance(value, Described) and not isinstance(value, Dataset) and not _is_frame(value)
+    was_read = isinstance(value, Dataset | Database)
+    return isinstance(value, Described) and not was_read and not _is_frame(value)
+
+
+def _examples_of(given: Any) -> Dataset | None:
+    """Return a table, or the examples that other knowledge was read with."""
+    found = given if isinstance(given, Dataset) else getattr(given, "examples", None)
+    return found if isinstance(found, Dataset) else None
 
 
 def _listed(data: Any) -> list[Any]:
@@ -94,6 +103,9 @@ def read_inputs_for(
         ):
             value, roles = read(value.value if isinstance(value, Given) else value, **roles), {}
             _check_kinds(value, kinds_in(wanted))
+        elif ontology.entails(wanted, KD + "Database") and not _is_own(value):
+            value, roles = read(value, **roles), {}
+            _check_database(value, wanted)
         elif ontology.entails(wanted, KD + "Transactions") and not _is_own(value):
             value = read(value, baskets=True)
         elif not _is_own(value):
@@ -104,8 +116,12 @@ def read_inputs_for(
 
 def _check_kinds(dataset: Any, planned: tuple[str, ...]) -> None:
     if not isinstance(dataset, Dataset):
-        raise DataError("The workflow reads a table, not baskets. Plan again for this data.")
-    for column in dataset.schema.columns:
+        raise DataError("The workflow reads one table. Name the goal to plan again for this data.")
+    _check_columns(dataset.schema.columns, planned)
+
+
+def _check_columns(columns: tuple[Column, ...], planned: tuple[str, ...]) -> None:
+    for column in columns:
         if column.kind not in planned:
             raise DataError(
                 f"The workflow was planned for a table without {column.kind}, but "
@@ -114,13 +130,20 @@ def _check_kinds(dataset: Any, planned: tuple[str, ...]) -> None:
             )
 
 
+def _check_database(value: Any, wanted: Any) -> None:
+    if not isinstance(value, Database):
+        raise DataError("The workflow reads related tables. Name the goal to plan again.")
+    own = value.schema.tables[value.schema.main].columns
+    _check_columns(tuple(c for c in own if c.kind in ("dates", "text")), kinds_in(wanted))
+
+
 def check_target(inputs: list[Described], goal: str) -> None:
     """Refuse tables whose target cannot serve one of the `SUPERVISED` goals."""
-    tables = [value for value in inputs if isinstance(value, Dataset)]
+    tables = [found for found in map(_examples_of, inputs) if found is not None]
     labelled = next((table for table in tables if table.target is not None), None)
     if labelled is None or labelled.target is None:
         if len(tables) == len(inputs):
-            columns = quote(tables[0].schema.names(), 8)
+            columns = quote(tables[0].schema.names() or ["table.column"], 8)
             raise DataError(
                 f"A {goal} needs a target. Name one of the columns as target: {columns}."
             )
@@ -176,19 +199,30 @@ def value_of(given: Described, classifies: bool) -> Any:
     """Return what operators get for an input."""
     if isinstance(given, Dataset):
         return as_table(given, classifies)
-    value = given.value if isinstance(given, Given) else given
+    value: Any = given.value if isinstance(given, Given) else given
+    if (examples := _examples_of(value)) is not None:
+        return value.with_examples(as_table(examples, classifies))
     if isinstance(value, HoldsExamples):
         return value.with_examples(with_classes(value.examples, classifies))
     return value
 
 
+def schema_of(given: Described) -> Any:
+    """Return what reads new data as this input was read, or None if nothing does."""
+    schema = getattr(given, "schema", None)
+    return schema if hasattr(schema, "conform") else None
+
+
 def summary(given: Described) -> DataSummary:
     """Return what a result remembers of an input."""
-    if isinstance(given, Dataset):
-        rows, columns = given.features.shape
-        parts = given.target, given.groups, given.time
+    if (examples := _examples_of(given)) is not None:
+        parts = examples.target, examples.groups, examples.time
         target, groups, time = (None if part is None else str(part.name) for part in parts)
-        return DataSummary(given.name, rows, columns, target, groups, time, given.schema)
+        summed = DataSummary(examples.name, len(examples), None, target, groups, time)
+        if isinstance(given, Dataset):
+            return summed._replace(columns=given.features.shape[1], schema=given.schema)
+        reading = getattr(schema_of(given), "reading", None)
+        return summed._replace(name=getattr(given, "name", examples.name), reading=reading)
     if isinstance(given, Baskets):
         rows, items = given.matrix.shape
         reading = getattr(given, "reading", {"baskets": True})

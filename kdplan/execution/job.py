@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.exceptions import ConvergenceWarning
 
-from kdplan.data.dataset import Dataset
-from kdplan.execution.inputs import check_classes, check_sizes, value_of
+from kdplan.execution.inputs import check_classes, check_sizes, schema_of, value_of
 from kdplan.execution.interpreter import Interpreter, Recipe, State
 from kdplan.execution.model import publish
 from kdplan.execution.program import compile_program
@@ -44,7 +43,7 @@ class Job:
         check_sizes(workflow, inputs)
         self.program = compile_program(workflow, ontology)
         self.context = replace(context, classifies=self.program.classifies, notes=[])
-        self.schemas = tuple(i.schema if isinstance(i, Dataset) else None for i in inputs)
+        self.schemas = tuple(map(schema_of, inputs))
         self.interpreter = Interpreter(self.program, self.context, folds)
         self.start = State.of([value_of(given, self.program.classifies) for given in inputs])
         if self.program.scored is not None:

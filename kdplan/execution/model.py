@@ -15,19 +15,19 @@ from kdplan.data.dataset import Dataset
 from kdplan.data.reading import read
 from kdplan.data.schema import Schema
 from kdplan.errors import DataError
-from kdplan.execution.inputs import Given
+from kdplan.execution.inputs import Given, value_of
 from kdplan.execution.interpreter import FittedSteps, Interpreter, State
 from kdplan.execution.metrics import subset
 from kdplan.execution.program import Program
 from kdplan.operators.base import Context, Prediction
-from kdplan.operators.table import Table, as_table
+from kdplan.operators.table import HoldsExamples, Table, as_table
 from kdplan.workflow.dag import Source
 
 
 class Model(BaseEstimator):
     """The steps above one model of a workflow. `fit` refits those steps; it does not plan again.
 
-    `schemas` says how each input is read, and is None for one that is not a table. A workflow
+    `schemas` says how each input is read, and is None for one that is taken as it is. A workflow
     with several inputs takes a list of them wherever scikit-learn takes `X`.
     """
 
@@ -53,13 +53,12 @@ class Model(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the same steps on other data, whose columns are read as the first data's were."""
         first, *others = self._inputs(X)
-        if y is not None and isinstance(first, Table):
+        if y is not None and isinstance(first, HoldsExamples):
             # Reading the target beside the row numbers tells which rows have one.
-            known = read(np.arange(len(first))[:, None] + 0.5, target=y)
+            known = read(np.arange(len(first.examples))[:, None] + 0.5, target=y)
             rows = known.features.iloc[:, 0].to_numpy(dtype=np.intp)
-            first = replace(
-                first.take(rows), target=as_table(known, self.program.classifies).target
-            )
+            target = as_table(known, self.program.classifies).target
+            first = first.with_examples(replace(first.examples.take(rows), target=target))
         context = Context(random_state=self.random_state, classifies=self.program.classifies)
         interpreter = Interpreter(self.program, context)
         with warnings.catch_warnings(action="ignore"):
@@ -98,7 +97,8 @@ class Model(BaseEstimator):
         count = len(self.schemas)
         if count > 1 and not (isinstance(X, list | tuple) and len(X) == count):
             raise DataError(f"This model was fitted on {count} inputs. Pass a list of {count}.")
-        return list(map(_conformed, X if count > 1 else [X], self.schemas))
+        pairs = zip(X if count > 1 else [X], self.schemas, strict=True)
+        return [_conformed(value, schema, self.program.classifies) for value, schema in pairs]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -106,10 +106,12 @@ class Model(BaseEstimator):
         return tags
 
 
-def _conformed(value: Any, schema: Schema | None) -> Any:
+def _conformed(value: Any, schema: Any, classifies: bool) -> Any:
     value = value.value if isinstance(value, Given) else value
     if schema is None:
         return value
+    if not isinstance(schema, Schema):
+        return value_of(schema.conform(value), classifies)
     return Table(schema.conform(value.features if isinstance(value, Table | Dataset) else value))
 
 

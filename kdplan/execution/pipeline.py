@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from kdplan.data.schema import Schema
 from kdplan.execution.model import Model
 from kdplan.operators.columns import JoinColumns, SelectColumns
 from kdplan.operators.fitting import Wrapped, takes_sparse
@@ -34,7 +35,7 @@ def to_pipeline(model: Model) -> Pipeline | None:
     last, step = model.steps_.operators[model.goal.step], model.program.steps[model.goal.step]
     if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
         return None
-    if len(model.schemas) > 1 or model.schemas[0] is None:
+    if len(model.schemas) > 1 or not isinstance(model.schemas[0], Schema):
         return None
     if getattr(last, "needs_more_than_columns_", False):
         return None

@@ -23,6 +23,7 @@ class DataSummary(NamedTuple):
     time: str | None = None
     schema: Any = None  # How a table was read.
     baskets: dict[str, Any] | None = None  # The keywords of `read` that made baskets.
+    reading: dict[str, Any] | None = None  # Those that made anything else but a table.
 
 
 class HeldOut(NamedTuple):

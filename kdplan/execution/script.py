@@ -125,8 +125,8 @@ def _column(data: DataSummary, name: str | None) -> str | None:
 def _reading(data: DataSummary, columns: dict[str, list[str]], model: Any) -> Group | str:
     """Write the call of `read`, with what it inferred spelled out, so that it infers no other."""
     code = Coder({})
-    if data.baskets is not None:
-        call = code.call("return kdplan.read", [], data.baskets)
+    if (keywords := data.baskets or data.reading) is not None:
+        call = code.call("return kdplan.read", [], keywords)
         return call._replace(items=["source", *call.items])
     if data.schema is None:
         return "return source"

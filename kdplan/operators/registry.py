@@ -17,7 +17,7 @@ from kdplan.errors import BindingError, suggest
 from kdplan.operators.base import Operator
 
 ENTRY_POINTS = "kdplan.operators"
-_BUNDLED = ("bundled", "genomics", "patterns")
+_BUNDLED = ("bundled", "genomics", "logic", "patterns", "relational")
 _SKLEARN_PATH = re.compile(r"sklearn\.[a-z][a-z_]*\.[A-Z]\w*")
 
 _registered: dict[str, Any] = {}

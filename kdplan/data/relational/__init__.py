@@ -1,0 +1,1 @@
+"""Related tables: their readers, and the database that they make."""

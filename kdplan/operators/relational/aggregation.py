@@ -1,0 +1,94 @@
+"""Aggregates along key paths, after RELAGGS (Krogel and Wrobel 2001)."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kdplan.data.relational.database import Database
+from kdplan.operators.base import Context, Operator
+from kdplan.operators.relational.base import (
+    note_copies,
+    note_limit,
+    summarise,
+    whole,
+    with_own_columns,
+)
+from kdplan.operators.relational.columns import Columns
+from kdplan.operators.relational.paths import Path, reaches
+from kdplan.operators.relational.summaries import Fans, Summary, summaries_of
+from kdplan.operators.table import Table
+
+
+class KeyPathAggregation(Operator):
+    """One row for each example: its own columns, and aggregates of the rows that it reaches."""
+
+    def __init__(
+        self,
+        max_joins: int = 3,
+        feature_limit: int = 1000,
+        counted_values: int = 20,
+        unfiltered: bool = False,
+    ) -> None:
+        self.max_joins = whole("max_joins", max_joins, 1)
+        self.feature_limit = whole("feature_limit", feature_limit, 1)
+        self.counted_values = whole("counted_values", counted_values, 0)
+        self.unfiltered = unfiltered
+
+    def fit(self, *inputs: Any, context: Context) -> Table:
+        columns, chosen, names = Columns(inputs[0]), dict[Path, list[Any]](), 0
+        for path, name, summary in self._candidates(columns, context):
+            if names >= self.feature_limit:
+                note_limit(self.feature_limit, context)
+                break
+            chosen.setdefault(path, [name]).append(summary)
+            names += len(summary.names(name))
+        self.paths_ = [(path, name, summaries) for path, (name, *summaries) in chosen.items()]
+        values = self._values(columns)
+        self.kept_ = list(range(len(values))) if self.unfiltered else _telling(values)
+        if len(self.kept_) > self.feature_limit:
+            note_limit(self.feature_limit, context)
+            del self.kept_[self.feature_limit :]
+        return note_copies(self._table(inputs[0], values), inputs[0], context)
+
+    def apply(self, *inputs: Any) -> Table:
+        return self._table(inputs[0], self._values(Columns(inputs[0])))
+
+    def _candidates(
+        self, columns: Columns, context: Context
+    ) -> Iterator[tuple[Path, str, Summary]]:
+        names: dict[Path, str] = {}
+        for reach in reaches(columns.database, self.max_joins, context):
+            path, before = reach.path, reach.path[:-1]
+            names[path] = reach.name
+            for summary in summaries_of(reach, columns, self.counted_values):
+                yield path, reach.name, summary
+            if path[-1].down and any(hop.down for hop in before):
+                label = reach.name[len(names[before]) + 1 :]
+                yield before, names[before], Fans(path[-1], label)
+
+    def _values(self, columns: Columns) -> list[Any]:
+        return [
+            v for path, _, summaries in self.paths_ for v in summarise(columns, path, summaries)
+        ]
+
+    def _table(self, database: Database, values: list[Any]) -> Table:
+        names = [n for _, path, summaries in self.paths_ for s in summaries for n in s.names(path)]
+        kept = self.kept_
+        return with_own_columns(database, [names[i] for i in kept], [values[i] for i in kept])
+
+
+def _telling(features: list[Any]) -> list[int]:
+    """Return the features that vary among the examples, and repeat no earlier one."""
+    first: dict[bytes, int] = {}
+    for position, values in enumerate(features):
+        plain = (
+            values.codes
+            if isinstance(values, pd.Categorical)
+            else np.nan_to_num(values, nan=np.inf)
+        )
+        if (plain != plain[0]).any():
+            first.setdefault(blake2b(plain.tobytes()).digest(), position)
+    return list(first.values())
