@@ -19,7 +19,7 @@ from kdplan.data.genes.names import (
     names_in,
     symbols_in,
 )
-from kdplan.data.genes.values import ExpressionMatrix
+from kdplan.data.genes.values import ExpressionMatrix, call_of
 from kdplan.data.habits import Habits
 from kdplan.data.options import Options
 from kdplan.data.table import Table, check_names, find_column
@@ -66,6 +66,8 @@ def read_expression(
     >>> read_expression(levels, samples={"a": "ALL", "b": "ALL", "c": "AML", "d": "AML"})
     <ExpressionMatrix data: 2 rows for 2 genes, samples 2 ALL, 2 AML>
     """
+    named = {"samples": samples, "target": target, "probes": probes, "gene": gene, "logged": logged}
+    call = call_of("read_expression", **named, **options)
     options.setdefault("header", True)  # Samples may be named by numbers.
     layout = Options(**options)
     table, sheet = load_table(source, layout), _load_map(samples, layout, "sample", "class")
@@ -94,6 +96,7 @@ def read_expression(
         labels=labels,
         logged=bool(logged),
         symbols=symbols,
+        call=call,
         notes=tuple(notes),
         name=table.name,
     )

@@ -17,7 +17,7 @@ from kdplan.data.genes.names import (
     match,
     names_in,
 )
-from kdplan.data.genes.values import GeneSelection
+from kdplan.data.genes.values import GeneSelection, call_of
 from kdplan.data.options import Options
 from kdplan.errors import DataError
 
@@ -46,8 +46,9 @@ def read_genes(
     """
     layout = Options(**options)
     genes, name = _read_list(source, gene, layout)
+    call = call_of("read_genes", population=population, gene=gene, **options)
     if population is None:
-        return GeneSelection(sets={"listed": genes}, population=None, name=name)
+        return GeneSelection(sets={"listed": genes}, population=None, call=call, name=name)
     everyone, other = _read_list(population, gene, layout)
     found = match(genes, everyone)
     outside = [each for each in genes if each not in found]
@@ -63,6 +64,7 @@ def read_genes(
         sets={"listed": tuple(dict.fromkeys(found.values()))},
         population=everyone,
         listed=True,
+        call=call,
         notes=(note,) if outside else (),
         name=name,
     )

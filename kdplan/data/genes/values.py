@@ -1,11 +1,23 @@
 """The knowledge that genomics workflows start from. Genes and terms are identified by text."""
 
 from dataclasses import dataclass, field
+from os import PathLike, fspath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kdplan.data.cells import count
+
+# A public reader and its keywords, for a script that is to repeat the reading.
+Call = tuple[str, dict[str, Any]]
+
+
+def call_of(reader: str, **keywords: Any) -> Call | None:
+    """Return a call with the keywords that were given, or None if one of them holds data."""
+    given = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in keywords.items()}
+    plain = all(isinstance(value, str | int | None) for value in given.values())
+    return (reader, {key: v for key, v in given.items() if v is not None}) if plain else None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -17,6 +29,7 @@ class ExpressionMatrix:
     labels: pd.Series  # The class of each sample, indexed by its name.
     logged: bool
     symbols: dict[str, str] = field(default_factory=dict)  # Readable names, by gene.
+    call: Call | None = None
     notes: tuple[str, ...] = ()
     name: str = "data"
 
@@ -39,6 +52,7 @@ class GeneSelection:
     sets: dict[str, tuple[str, ...]]  # By what sets them apart, such as "higher in AML".
     population: tuple[str, ...] | None  # None stands for every annotated gene.
     listed: bool = False  # The user wrote the population down.
+    call: Call | None = None
     symbols: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     name: str = "data"
