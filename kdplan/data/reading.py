@@ -19,6 +19,7 @@ from kdplan.errors import DataError
 READERS = [
     "kdplan.data.relational.reading",
     "kdplan.data.logic.reading",
+    "kdplan.data.genes.reading",
 ]
 
 

@@ -1,6 +1,7 @@
 """Beam search over conjunctions, for where an exact search has no useful bound."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +13,17 @@ from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats
 def beam_search(
     conditions: Bits,
     weights: Floats,
-    score: Callable[[NDArray, int], Floats],
+    score: Callable[[NDArray, Any], Floats],
     *,
     depth: int,
     width: int,
+    lengths: Floats | None = None,
 ) -> list[tuple[float, Conjunction]]:
     """Return all that were ever in the beam, best first. No two cover the same rows.
 
     `weights` has an entry for each word. `score` takes the conjunctions' total weights and their
-    length, and gives minus infinity to one that is not worth extending.
+    length, and gives minus infinity to one that is not worth extending. A condition adds 1
+    to the length, or its entry in `lengths`.
     """
     found: list[tuple[float, Conjunction]] = []
     seen: set[bytes] = set()
@@ -32,7 +35,11 @@ def beam_search(
             totals = bitsets.weigh(conditions, weights)
         else:
             totals = bitsets.weigh_extensions(conditions, weights, np.array(beam), prefix, last)
-        scores = score(totals, length)
+        if lengths is None:
+            scores = score(totals, length)
+        else:
+            so_far = np.array([lengths[list(conjunction)].sum() for conjunction in beam])
+            scores = score(totals, so_far[prefix] + lengths[last])
         parents, beam = beam, []
         for place in _best(scores, 20 * width):
             conjunction = (*parents[prefix[place]], int(last[place]))

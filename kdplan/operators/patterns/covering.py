@@ -31,11 +31,18 @@ class Rule(NamedTuple):
 
 
 def learn_rules(
-    conditions: Bits, labels: Indices, *, depth: int, limit: int, choices: int | None = None
+    conditions: Bits,
+    labels: Indices,
+    *,
+    depth: int,
+    limit: int,
+    choices: int | None = None,
+    lengths: Floats | None = None,
 ) -> list[Rule]:
     """Return up to `limit` rules, then one with no conditions. Labels are numbered from 0.
 
     `choices` is the number of conditions to price a rule by, if some are near copies of others.
+    `lengths` gives the share of that price that each condition pays, if some are simpler.
 
     >>> labels = np.repeat([0, 1], 20)
     >>> learn_rules(bitsets.pack(labels[None, :] == 1), labels, depth=2, limit=5)
@@ -51,7 +58,9 @@ def learn_rules(
     rules: list[Conjunction] = []
     while len(rules) < limit and np.count_nonzero(left) > 1:
         score = partial(_score, left=left, cost=cost, rules_left=limit - len(rules))
-        found = beam_search(open_bits, classes, score, depth=depth, width=_BEAM_WIDTH)
+        found = beam_search(
+            open_bits, classes, score, depth=depth, width=_BEAM_WIDTH, lengths=lengths
+        )
         if not found or found[0][0] <= 0:
             break
         rules.append(found[0][1])
@@ -66,19 +75,19 @@ def learn_rules(
         taken = bitsets.weigh(np.bitwise_or.accumulate(covers), classes)
         return np.diff(taken, axis=0, append=[whole])
 
-    rules = _prune(rules, tally, cost)
+    rules = _prune(rules, tally, cost * (np.ones(len(bits)) if lengths is None else lengths))
     counts = tally(rules).astype(int).tolist()
     return [Rule(rule, tuple(row)) for rule, row in zip([*rules, ()], counts, strict=True)]
 
 
 def _prune(
-    rules: list[Conjunction], tally: Callable[[list[Conjunction]], Floats], cost: float
+    rules: list[Conjunction], tally: Callable[[list[Conjunction]], Floats], costs: Floats
 ) -> list[Conjunction]:
     """Drop rules and conditions, one at a time, while the list is then worth no less."""
 
     def worth(rules: list[Conjunction]) -> float:
         counts = tally(rules)
-        return _fit(counts, counts.sum(axis=1)).sum() - cost * sum(map(len, rules))
+        return _fit(counts, counts.sum(axis=1)).sum() - sum(costs[list(r)].sum() for r in rules)
 
     while rules:
         shorter = [rules[:i] + rules[i + 1 :] for i in range(len(rules))]

@@ -36,6 +36,14 @@ _INTERVALS = 16
 _PRIOR_ROWS = 4.0  # A rule's class shares are pulled towards the overall ones by this many rows.
 
 
+def smoothed_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return class probabilities from a row of class counts for each rule."""
+    # A class that the training rows lack is unlikely, not impossible.
+    overall = np.maximum(counts.sum(axis=0), 0.5)
+    smoothed = counts + _PRIOR_ROWS * overall / overall.sum()
+    return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+
 class RuleListClassifier(ClassifierMixin, BaseEstimator):
     """An ordered list of rules: the first that a row meets gives its class probabilities.
 
@@ -139,10 +147,7 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
         ]
         self.counts_ = np.zeros((len(rules), len(classes)), np.int64)
         self.counts_[:, : labels.max() + 1] = [rule.counts for rule in rules]
-        # A class that the training rows lack is unlikely, not impossible.
-        overall = np.maximum(self.counts_.sum(axis=0), 0.5)
-        smoothed = self.counts_ + _PRIOR_ROWS * overall / overall.sum()
-        self.probabilities_ = smoothed / smoothed.sum(axis=1, keepdims=True)
+        self.probabilities_ = smoothed_shares(self.counts_)
         return self
 
     def _probabilities(self, frame: pd.DataFrame) -> NDArray[np.float64]:

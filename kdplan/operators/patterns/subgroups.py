@@ -80,14 +80,14 @@ def _aims(target: pd.Series | None, wanted: Any, max_classes: int, note: Note) -
         raise DataError("Subgroups need a target. Name its column: target=...")
     name = name_of(target)
     if target.dtype.kind not in "fiu":
-        return _class_aims(name, pd.Categorical(target), wanted, note)
+        return class_aims(name, pd.Categorical(target), wanted, note)
     values = target.to_numpy(dtype=float)
     if values.min() == values.max():
         raise _one_value(name, values[0])
     directed = isinstance(wanted, str) and wanted in _DIRECTIONS
     if not directed and holds_class_codes(values, max_classes):
         note(f"The few whole numbers in {name!r} are read as classes. For means: max_classes=0.")
-        return _class_aims(name, pd.Categorical(values.astype(np.int64)), wanted, note)
+        return class_aims(name, pd.Categorical(values.astype(np.int64)), wanted, note)
     if wanted is not None and not directed:
         raise BindingError(
             f'{name!r} holds quantities, so target_value must be "high" or "low", not {wanted!r}.'
@@ -96,7 +96,7 @@ def _aims(target: pd.Series | None, wanted: Any, max_classes: int, note: Note) -
     return [_Aim(values, outcomes, is_class=False)]
 
 
-def _class_aims(name: str, target: pd.Categorical, wanted: Any, note: Note) -> list[_Aim]:
+def class_aims(name: str, target: pd.Categorical, wanted: Any, note: Note) -> list[_Aim]:
     labels = target.categories.tolist()
     sizes = np.bincount(target.codes, minlength=len(labels))
     codes = [code for code in np.argsort(-sizes, kind="stable") if sizes[code]]

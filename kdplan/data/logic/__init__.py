@@ -1,0 +1,1 @@
+"""First-order knowledge: Prolog and RDF read as data, and queries over their facts."""

@@ -1,0 +1,104 @@
+"""A first-order learning problem, or some of its parts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+from kdplan.data.cells import count
+from kdplan.data.logic.datalog import saturate
+from kdplan.data.logic.examples import LogicSchema, keys_of
+from kdplan.data.logic.index import Index
+from kdplan.data.logic.terms import Clause, Mode, Predicate, Term
+from kdplan.data.logic.writing import Writer
+
+
+class Facts(dict[Predicate, list[tuple[Any, ...]]]):
+    """The arguments of each predicate's facts. All folds share one index of them."""
+
+    _indexed: tuple[tuple[Clause, ...], Index] | None = None
+
+    def add(self, name: str, *args: Any) -> None:
+        self.setdefault((name, len(args)), []).append(args)
+
+    def index(self, rules: tuple[Clause, ...]) -> Index:
+        """Return the facts, and all that some rules derive from them."""
+        indexed = self._indexed
+        if indexed is None or indexed[0] != rules:
+            index = Index(self)
+            saturate(index, rules)
+            self._indexed = indexed = rules, index
+        return indexed[1]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Theory:
+    """Facts, rules, modes and examples. The labels are in `examples` and nowhere else."""
+
+    facts: Facts = field(default_factory=Facts)
+    rules: tuple[Clause, ...] = ()
+    modes: tuple[Mode, ...] = ()
+    head: Mode | None = None  # The target predicate, with an argument for each key of an example.
+    examples: Any = None  # A table: the keys of each example, and the target.
+    names: Mapping[str, str] = field(default_factory=dict)  # Short names to print for IRIs.
+    notes: tuple[str, ...] = ()
+    name: str = "data"
+    schema: ClassVar[LogicSchema] = LogicSchema("LogicProgram")
+
+    @classmethod
+    def union(cls, parts: Sequence["Theory"]) -> "Theory":
+        """Put together what the converters made. Each part comes from one of them."""
+        found = {}
+        for key in ("facts", "rules", "modes", "head", "examples", "names"):
+            values = (getattr(part, key) for part in parts)
+            found[key] = next((v for v in values if v is not None and len(v)), None)
+        return cls(**{key: value for key, value in found.items() if value is not None})
+
+    def __len__(self) -> int:
+        return 0 if self.examples is None else len(self.examples)
+
+    def __repr__(self) -> str:
+        sizes = {
+            "example": len(self),
+            "fact": sum(map(len, self.facts.values())),
+            "rule": len(self.rules),
+            "mode": len(self.modes),
+        }
+        return f"<Theory {self.name}: {', '.join(count(n, noun) for noun, n in sizes.items())}>"
+
+    @property
+    def index(self) -> Index:
+        return self.facts.index(self.rules)
+
+    def describe(self) -> str:
+        """Return the class of knowledge, in Manchester syntax."""
+        return self.schema.kind
+
+    def with_examples(self, examples: Any) -> Self:
+        """Return the same knowledge about other examples."""
+        return replace(self, examples=examples)
+
+    def take(self, rows: Any) -> Self:
+        """Return the same knowledge about the examples at these positions."""
+        return self.with_examples(self.examples.take(rows))
+
+    def to_prolog(self) -> str:
+        """Return a program that SWI-Prolog loads and `read` reads. Labels are last arguments."""
+        write = Writer(self.names)
+        lines = [":- encoding(utf8).", ":- op(200, fy, #).", ":- style_check(-discontiguous)."]
+        # Tabling makes recursive rules end.
+        derived = dict.fromkeys(rule.head.predicate for rule in self.rules)
+        used = [mode.predicate for mode in self.modes if not Term(mode.name, mode.types).compares]
+        used += [part.predicate for rule in self.rules for part in rule.body if not part.compares]
+        empty = dict.fromkeys(p for p in used if p not in derived and p not in self.facts)
+        for directive, predicates in (("table", derived), ("dynamic", empty)):
+            lines += [f":- {directive}(({write.functor(*p)})/{p[1]})." for p in predicates]
+        facts = [Term(name, row) for (name, _), rows in self.facts.items() for row in rows]
+        if self.head and self.examples.target is not None:
+            name, signs, types = self.head
+            lines.append(f"modeh(1, {write.mode(Mode(name, signs + '#', (*types, 'label')))}).")
+            labelled = zip(keys_of(self.examples), self.examples.target.tolist(), strict=True)
+            facts += [Term(name, (*keys, label)) for keys, label in labelled]
+        lines += [f"modeb(*, {write.mode(mode)})." for mode in self.modes]
+        lines += map(write.clause, self.rules)
+        lines += [f"{write.literal(fact)}." for fact in facts]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,12 @@
+"""First-order mining: converters to facts, features built from modes, rules and subgroups."""
+
+from kdplan.operators.logic import converters, propositional, rules, subgroups
+from kdplan.operators.registry import register
+
+register("mode_declarations")(converters.mode_declarations)
+register("sort_theory")(converters.sort_theory)
+register("relational_facts")(converters.relational_facts)
+register("example_facts")(converters.example_facts)
+register("first_order_features")(propositional.FirstOrderFeatures)
+register("first_order_rules")(rules.FirstOrderRuleLearner)
+register("first_order_subgroups")(subgroups.first_order_subgroups)

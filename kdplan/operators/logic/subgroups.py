@@ -1,0 +1,107 @@
+"""First-order subgroups by weighted covering, as in RSD.
+
+Each round takes the conjunction with the highest weighted relative accuracy. An example of the
+class that k subgroups have covered then weighs 1 / (k + 1), so later rounds look elsewhere.
+"""
+
+from collections.abc import Iterator
+from math import ceil, exp, log
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kdplan.data.logic.theory import Theory
+from kdplan.operators.base import Context
+from kdplan.operators.logic.conditions import Condition, examples_of, features_of, rule_text, spell
+from kdplan.operators.logic.features import Features
+from kdplan.operators.patterns import bitsets
+from kdplan.operators.patterns.beam import beam_search
+from kdplan.operators.patterns.bitsets import Conjunction
+from kdplan.operators.patterns.settings import check_whole
+from kdplan.operators.patterns.significance import log_fisher, log_search_space
+from kdplan.operators.patterns.subgroups import class_aims
+
+_WIDTH = 50
+_PRICE = 0.01  # A further condition must raise the quality by this share.
+_NEWS = 0.01  # The chance below which a later subgroup is more than a variant.
+_COLUMNS = "rule count coverage share overall_share quality p_value target conditions"
+
+
+def first_order_subgroups(
+    *parts: Theory,
+    target_value: Any = None,
+    max_literals: int = 4,
+    max_clauses: int = 5000,
+    max_conditions: int = 4,
+    max_patterns: int = 5,
+    context: Context,
+) -> pd.DataFrame:
+    """Return subgroups, best first. `quality` is weighted relative accuracy on all the examples."""
+    check_whole(1, max_conditions=max_conditions, max_patterns=max_patterns)
+    theory = Theory.union(parts)
+    examples = examples_of(theory)
+    target, total, rows = examples.target, len(examples), []
+    assert target is not None
+    if target_value is None and target.cat.categories.dtype == bool and target.nunique() == 2:
+        target_value = True
+    aims = class_aims(str(target.name), pd.Categorical(target), target_value, context.note)
+    features = features_of(theory, examples.y, max_literals, max_clauses, context)
+    for aim in aims if features.bodies else ():
+        members, label = aim.values > 0, aim.outcomes[1]
+        most = ceil(max_patterns / len(aims))
+        for places, covered in weighted_covering(features, members, max_conditions, most):
+            premise = spell([Condition(features.bodies[place]) for place in sorted(places)], theory)
+            size, hits = int(covered.sum()), int((covered & members).sum())
+            chance = log_fisher(hits, size, members.sum(), total) + log(len(aims))
+            chance += log_search_space(features.tried, len(places), max_conditions)
+            share, overall = hits / size, members.mean()
+            measures = size / total, share, overall, size / total * (share - overall)
+            text = rule_text(premise, label, theory)
+            rows.append((text, size, *measures, exp(min(chance, 0)), label, premise))
+    found = pd.DataFrame(rows, columns=_COLUMNS.split())
+    found = found.sort_values("quality", ascending=False, kind="stable", ignore_index=True)
+    found = found.head(max_patterns)
+    if doubtful := int((found["p_value"] > 0.05).sum()):
+        context.note(
+            f"{doubtful} of the {len(found)} subgroups have a p_value over 0.05: among so many "
+            "features, chance could give them. Check them on other examples."
+        )
+    return found
+
+
+def weighted_covering(
+    features: Features, members: NDArray[np.bool_], depth: int, most: int
+) -> Iterator[tuple[Conjunction, NDArray[np.bool_]]]:
+    """Yield conjunctions that are rich in the members of a class, each with the rows it covers."""
+    times, unexplained = np.zeros(len(members), np.intp), np.ones(len(members), bool)
+    for _ in range(most):
+        weights = 1 / (1 + times)
+        worth = weights * (members - weights @ members / weights.sum())
+        # Each word holds rows of one worth, so counting bits sums them exactly.
+        levels = np.unique(worth)
+        parts = bitsets.regroup(features.bits, [np.flatnonzero(worth == level) for level in levels])
+        by_word = levels.repeat([part.shape[1] for part in parts])
+        ranked = beam_search(
+            np.hstack(parts), by_word, _score, depth=depth, width=_WIDTH, lengths=features.lengths
+        )
+        for score, places in ranked:
+            covered = bitsets.unpack(bitsets.cover(features.bits, places), len(members))
+            if score > 0 and (not times.any() or _is_news(covered, members, unexplained)):
+                break
+        else:
+            return
+        unexplained &= ~covered
+        times += covered & members
+        yield places, covered
+
+
+def _score(totals: NDArray, length: NDArray) -> NDArray:
+    return np.round(totals * (1 - _PRICE) ** length, 9)
+
+
+def _is_news(covered: NDArray, members: NDArray, unexplained: NDArray) -> bool:
+    """Say whether a subgroup also stands out among the examples that no earlier one covers."""
+    sets = covered & members, covered, members, unexplained
+    return bool(log_fisher(*((rows & unexplained).sum() for rows in sets)) <= log(_NEWS))
