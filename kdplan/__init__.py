@@ -20,27 +20,41 @@ from kdplan.errors import (
 )
 
 if TYPE_CHECKING:
-    from kdplan.api import instantiate, run
+    from kdplan.api import run
     from kdplan.authoring import algorithm
     from kdplan.checking import check_ontology
     from kdplan.data.baskets import Baskets
     from kdplan.data.dataset import Dataset
+    from kdplan.data.genes.annotations import read_gene_annotations
+    from kdplan.data.genes.expression import read_expression
+    from kdplan.data.genes.lists import read_genes
+    from kdplan.data.genes.obo import read_obo
     from kdplan.data.reading import read
     from kdplan.estimators import WorkflowClassifier, WorkflowRegressor
+    from kdplan.execution.binding import instantiate
+    from kdplan.execution.inputs import Given
     from kdplan.execution.record import read_workflow
     from kdplan.execution.result import Result
     from kdplan.execution.storage import load_result
+    from kdplan.experience.database import Experience
     from kdplan.ontology.load import load_ontology
     from kdplan.ontology.ontology import Ontology
+    from kdplan.operators.base import Operator
+    from kdplan.operators.registry import register
     from kdplan.planning.ape import read_ape
     from kdplan.planning.task import Task, WorkflowList, plan
+    from kdplan.profiling import profile
     from kdplan.workflow.dag import Source, Step, Workflow
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Operator": "operators.base",
+    "register": "operators.registry",
+    "Given": "execution.inputs",
     "Baskets": "data.baskets",
     "Dataset": "data.dataset",
+    "Experience": "experience.database",
     "Ontology": "ontology.ontology",
     "Result": "execution.result",
     "Source": "workflow.dag",
@@ -52,12 +66,17 @@ _HOMES = {
     "WorkflowRegressor": "estimators",
     "algorithm": "authoring",
     "check_ontology": "checking",
-    "instantiate": "api",
+    "instantiate": "execution.binding",
     "load_ontology": "ontology.load",
     "load_result": "execution.storage",
     "plan": "planning.task",
+    "profile": "profiling",
     "read": "data.reading",
     "read_ape": "planning.ape",
+    "read_expression": "data.genes.expression",
+    "read_gene_annotations": "data.genes.annotations",
+    "read_genes": "data.genes.lists",
+    "read_obo": "data.genes.obo",
     "read_workflow": "execution.record",
     "run": "api",
 }
@@ -67,12 +86,15 @@ __all__ = [
     "BindingError",
     "DataError",
     "Dataset",
+    "Experience",
+    "Given",
     "InvalidWorkflowError",
     "KdplanError",
     "LimitError",
     "NoWorkflowError",
     "Ontology",
     "OntologyError",
+    "Operator",
     "Result",
     "RunError",
     "Source",
@@ -90,9 +112,15 @@ __all__ = [
     "load_ontology",
     "load_result",
     "plan",
+    "profile",
     "read",
     "read_ape",
+    "read_expression",
+    "read_gene_annotations",
+    "read_genes",
+    "read_obo",
     "read_workflow",
+    "register",
     "run",
 ]
 

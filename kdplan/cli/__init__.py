@@ -12,7 +12,7 @@ from importlib import import_module
 from kdplan import __version__
 from kdplan.errors import KdplanError
 
-_COMMANDS = ("run", "predict")
+_COMMANDS = ("plan", "run", "predict", "check", "history")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,9 +1,7 @@
-"""Algorithms, their ports and their parameters, read from the asserted axioms."""
+"""Algorithms and their ports, read from the asserted axioms."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
 
 from kdplan.errors import OntologyError
 from kdplan.expressions import (
@@ -15,14 +13,13 @@ from kdplan.expressions import (
     local_name,
     to_manchester,
 )
-from kdplan.knowledge import Algorithm, Parameter, Port, Value
+from kdplan.knowledge import Algorithm, Port, Value
 from kdplan.ontology.owl import ExpressionReader, unsupported_part
+from kdplan.ontology.parameters import read_parameters
 from kdplan.ontology.triples import (
     EQUIVALENT,
     OWL,
-    RDFS,
     SUBCLASS,
-    XSD,
     Graph,
     Literal,
     Node,
@@ -32,7 +29,6 @@ from kdplan.ontology.triples import (
 )
 
 MAX_PORTS = 32
-MAX_METHOD_VARIANTS = 1000
 
 
 @dataclass
@@ -50,10 +46,10 @@ class AlgorithmReader:
     def __init__(self, graph: Graph, read: ExpressionReader) -> None:
         self._graph, self._read = graph, read
         self._parents = self._told_parents()
-        self._children = inverted(self._parents)
-        self.classes = set(reachable([KD + "Algorithm"], self._children))
-        self.method_classes = set(reachable([KD + "Method"], self._children))
-        if both := sorted(self.classes.intersection(reachable([KD + "Knowledge"], self._children))):
+        self.children = inverted(self._parents)
+        self.classes = set(reachable([KD + "Algorithm"], self.children))
+        self.method_classes = set(reachable([KD + "Method"], self.children))
+        if both := sorted(self.classes.intersection(reachable([KD + "Knowledge"], self.children))):
             raise OntologyError(
                 f"{local_name(both[0])} is under both kd:Algorithm and kd:Knowledge, which are "
                 "disjoint. Remove one of its parents."
@@ -97,7 +93,7 @@ class AlgorithmReader:
                 stated.traits[predicate] = [thing for thing in things if not is_blank(thing)]
         definitions = [*filter(is_blank, graph.objects(iri, EQUIVALENT))]
         if any(graph.one(node, OWL + "unionOf") is None for node in definitions):
-            raise _refusal(iri, "is defined by owl:equivalentClass", "Use rdfs:subClassOf.")
+            raise refusal(iri, "is defined by owl:equivalentClass", "Use rdfs:subClassOf.")
         for node in filter(is_blank, self._conjuncts(iri, (SUBCLASS,))):
             property = graph.one(node, OWL + "onProperty")
             value = graph.one(node, OWL + "hasValue")
@@ -108,7 +104,7 @@ class AlgorithmReader:
             elif value is not None and isinstance(property, str) and property.startswith(KD):
                 stated.traits.setdefault(property, []).append(value)
             elif self._mentions_port(expression := self._read(node)):
-                raise _refusal(
+                raise refusal(
                     iri,
                     f"has ports inside '{to_manchester(expression)}'",
                     "State each port on its own, and put any union inside the port's class.",
@@ -123,11 +119,11 @@ class AlgorithmReader:
     def _port(self, iri: str, node: Node) -> Compound:
         port = self._read(node)
         if part := unsupported_part(port):
-            raise _refusal(iri, f"has a port that uses {part}", "Describe it with a facet.")
+            raise refusal(iri, f"has a port that uses {part}", "Describe it with a facet.")
         assert isinstance(port, Compound)
         counted = port.operator == "exactly" and 1 <= port.number <= MAX_PORTS
         if port.operator != "some" and not counted:
-            raise _refusal(
+            raise refusal(
                 iri,
                 f"has the restriction '{to_manchester(port)}'",
                 f"Write a port with 'some', or with 'exactly' 1 to {MAX_PORTS}.",
@@ -136,12 +132,12 @@ class AlgorithmReader:
 
     def algorithms(self) -> tuple[Algorithm, ...]:
         """Return the leaves under kd:NamedAlgorithm."""
-        named = reachable([KD + "NamedAlgorithm"], self._children)[1:]
+        named = reachable([KD + "NamedAlgorithm"], self.children)[1:]
         lineages = {iri: reachable([iri], self._parents) for iri in sorted(named)}
         found = []
         for iri, lineage in lineages.items():
             # Classes on a cycle are equivalent, so they do not stop each other being leaves.
-            is_leaf = all(child in lineage for child in self._children.get(iri, ()))
+            is_leaf = all(child in lineage for child in self.children.get(iri, ()))
             twins = [other for other in lineage if iri in lineages.get(other, ())]
             if is_leaf and iri == min(twins):
                 found.append(self._algorithm(iri, [c for c in lineage if c in self.classes]))
@@ -151,7 +147,8 @@ class AlgorithmReader:
         stated = [self._stated[family] for family in lineage]
         inputs = self._ports(iri, stated, self._inputs)
         outputs = self._ports(iri, stated, self._outputs)
-        if KD + "Transformation" in lineage and inputs and outputs:
+        preserves = any(KD + "preserves" in family.traits for family in stated)
+        if (KD + "Transformation" in lineage or preserves) and inputs and outputs:
             inputs, outputs = _carry(iri, inputs, outputs)
         algorithm = Algorithm(
             iri=iri,
@@ -159,7 +156,9 @@ class AlgorithmReader:
             inputs=inputs,
             outputs=outputs,
             families=tuple(sorted(lineage)),
-            parameters=self._parameters(stated),
+            parameters=read_parameters(
+                self._graph, (p for s in reversed(stated) for p in s.settings)
+            ),
             traits=_traits(stated),
         )
         for trait in ("cost", "stage", "handicap"):
@@ -186,48 +185,6 @@ class AlgorithmReader:
                 ports += [Port(role, kind, group)] * max(number, 1)
         return tuple(ports)
 
-    def _parameters(self, stated: list[_Stated]) -> tuple[Parameter, ...]:
-        found: dict[str, Parameter] = {}
-        for property, node in (pair for s in reversed(stated) for pair in s.settings):
-            if property not in found:
-                found[property] = self._parameter(property)
-            found[property] = self._restrict(found[property], node)
-        return tuple(sorted(found.values(), key=lambda parameter: parameter.keyword))
-
-    def _parameter(self, property: str) -> Parameter:
-        keyword = self._graph.one(property, KD + "keyword")
-        snake = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", local_name(property)).lower()
-        log_scale = self._graph.one(property, KD + "logScale")
-        return Parameter(
-            property,
-            keyword.text if isinstance(keyword, Literal) else snake,
-            datatype="".join(map(local_name, self._graph.names(property, RDFS + "range")[:1])),
-            log_scale=isinstance(log_scale, Literal) and log_scale.value is True,
-        )
-
-    def _restrict(self, parameter: Parameter, node: Node) -> Parameter:
-        graph = self._graph
-        if isinstance(default := graph.one(node, OWL + "hasValue"), Literal):
-            datatype = parameter.datatype or local_name(default.datatype)
-            return parameter._replace(default=default.value, datatype=datatype)
-        values = graph.one(node, OWL + "someValuesFrom") or graph.one(node, OWL + "allValuesFrom")
-        if not isinstance(values, str):
-            return parameter
-        if choices := graph.one(values, OWL + "oneOf"):
-            literals = [item for item in graph.items(choices) if isinstance(item, Literal)]
-            return parameter._replace(choices=tuple(literal.value for literal in literals))
-        datatype = graph.one(values, OWL + "onDatatype") or values
-        parameter = parameter._replace(datatype=local_name(str(datatype)))
-        for head in graph.objects(values, OWL + "withRestrictions"):
-            for bound, side, edge in product(graph.items(head), ("min", "max"), ("In", "Ex")):
-                limit = graph.one(bound, f"{XSD}{side}{edge}clusive")
-                if isinstance(limit, Literal) and isinstance(number := limit.value, int | float):
-                    low, high = (
-                        (number, parameter.high) if side == "min" else (parameter.low, number)
-                    )
-                    parameter = parameter._replace(low=low, high=high)
-        return parameter
-
     def edge_costs(self) -> tuple[tuple[str, str, int], ...]:
         costs = []
         for producer, node in self._graph.pairs(KD + "edgeCost"):
@@ -241,35 +198,6 @@ class AlgorithmReader:
             costs.append((producer, str(consumer), _whole_number(cost.value, what)))
         return tuple(sorted(costs))
 
-    def methods(self) -> dict[str, tuple[tuple[str, ...], ...]]:
-        """Flatten each method into its alternative sequences of algorithm classes."""
-        flat: dict[str, tuple[tuple[str, ...], ...]] = {}
-
-        def variants(iri: str, within: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
-            if iri in self.classes:
-                return ((iri,),)
-            if iri not in self.method_classes:
-                raise OntologyError(
-                    f"The method {local_name(within[-1])} lists {local_name(iri)}, which is "
-                    "neither an algorithm nor a method. Put it under one of them."
-                )
-            if iri in within or len(within) > 100:
-                raise _refusal(iri, "is a sub-task of itself", "Write out each repetition.")
-            if iri not in flat:
-                found: set[tuple[str, ...]] = set()
-                for method in reachable([iri], self._children):
-                    for head in self._graph.objects(method, KD + "subTasks"):
-                        parts = [variants(str(t), (*within, iri)) for t in self._graph.items(head)]
-                        for choice in product(*parts):
-                            found.add(sequence := sum(choice, ()))
-                            if max(len(found), len(sequence)) > MAX_METHOD_VARIANTS:
-                                cause = f"unfolds into over {MAX_METHOD_VARIANTS} variants or steps"
-                                raise _refusal(iri, cause, "Group alternatives into families.")
-                flat[iri] = tuple(sorted(found))
-            return flat[iri]
-
-        return {iri: variants(iri, ()) for iri in sorted(self.method_classes - {KD + "Method"})}
-
     def port_types(self) -> Iterator[tuple[str, Expression]]:
         """Yield each class that some port names, beside the algorithm or family that states it."""
         for iri, stated in self._stated.items():
@@ -280,7 +208,7 @@ class AlgorithmReader:
 def _carry(
     iri: str, inputs: tuple[Port, ...], outputs: tuple[Port, ...]
 ) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
-    """Mark a transformation's primary input, which comes first, and the outputs that continue it."""
+    """Mark a transformation's primary input, its first, and the outputs that continue it."""
     if len(inputs) > 1 and sum(port.role == KD + "input" for port in inputs) != 1:
         raise OntologyError(
             f"The transformation {local_name(iri)} has no one primary input. Restrict kd:input "
@@ -309,5 +237,5 @@ def _whole_number(value: Value, what: str) -> int:
     return value
 
 
-def _refusal(iri: str, cause: str, remedy: str) -> OntologyError:
+def refusal(iri: str, cause: str, remedy: str) -> OntologyError:
     return OntologyError(f"{local_name(iri)} {cause}, which the planner does not support. {remedy}")

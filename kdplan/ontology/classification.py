@@ -1,6 +1,6 @@
 """Completing a told catalogue with what HermiT infers, where the rules of `Logic` cannot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from kdplan.expressions import KD, NOTHING, THING, Compound, Expression, atoms
@@ -9,7 +9,7 @@ from kdplan.ontology import hermit
 from kdplan.ontology.facets import class_members, value_probes
 from kdplan.ontology.logic import Logic
 from kdplan.ontology.sources import bundled_files
-from kdplan.ontology.told import Told, ordered
+from kdplan.ontology.told import RECORDS, Told, ordered
 from kdplan.ontology.triples import OWL, TYPE, Graph, Triple, inverted, is_built_in, reachable
 
 
@@ -36,7 +36,10 @@ def classify(told: Told, bundle: Catalogue | None, extra: Sequence[Expression] =
     # Which intersections mix restrictions shows only once the restrictions are known.
     wanted += _unsettled(Logic(replace(asserted, classified=tuple(wanted))), asserted, extra)
     probes = sorted(set(wanted), key=repr)
-    triples = reasoner_triples(told, skip=told.procedural)
+    everything = reasoner_triples(told, skip=told.procedural)
+    triples = _connected(everything, [THING, *told.knowledge, *_names(probes)])
+    if len(triples) < len(everything):
+        hermit.check_consistency(everything)
     inferred = hermit.classify(triples, [*probes, *value_probes(asserted.facets)])
     usable: set[Expression] = {NOTHING, THING, *told.knowledge, *probes}
     return replace(
@@ -55,6 +58,28 @@ def reasoner_triples(told: Told, skip: set[str]) -> list[Triple]:
             triples.append((value, TYPE, OWL + "NamedIndividual"))
             triples += [(value, OWL + "differentFrom", other) for other in facet.values[:i]]
     return triples
+
+
+def _connected(triples: list[Triple], seeds: list[str]) -> list[Triple]:
+    """Leave out what shares no name with the seeds, however indirectly: it cannot bear on them."""
+    links: dict[str, list[str]] = {}
+    for subject, predicate, thing in triples:
+        for other in (predicate, thing):
+            if isinstance(other, str) and not is_built_in(other):
+                links.setdefault(subject, []).append(other)
+                links.setdefault(other, []).append(subject)
+    own = [triple[0] for triple in triples if triple[0].startswith((KD, *RECORDS))]
+    kept = set(reachable([*seeds, *own], links))
+    return [triple for triple in triples if triple[0] in kept]
+
+
+def _names(expressions: Iterable[Expression]) -> Iterator[str]:
+    for expression in expressions:
+        if isinstance(expression, str):
+            yield expression
+        else:
+            yield expression.property
+            yield from _names(expression.operands)
 
 
 def _supers(axioms: Sequence[Axiom]) -> dict[str, list[str]]:

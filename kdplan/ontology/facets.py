@@ -80,7 +80,8 @@ def read_facets(
         # With no range to go by, a task may give the facet any value that looks like its others.
         if not ranges[name]:
             values[name].update(value for kind in kinds for value in members[kind])
-        values[name].update(value for value in unclaimed if not known[value])
+            home = name.removesuffix(local_name(name))
+            values[name].update(v for v in unclaimed if not known[v] and v.startswith(home))
     _check_distinct(graph, set().union(*values.values()))
     stable = graph.below(KD + "stableFacet")
     return tuple(
@@ -129,8 +130,8 @@ def _check(graph: Graph, names: list[str]) -> None:
             raise _refusal(name, "is under another facet", "Put it straight under kd:facet.")
     for link in _LINKS:
         for pair in graph.pairs(OWL + link):
-            for name in set(pair).intersection(names):
-                raise _refusal(str(name), f"is in an owl:{link} axiom", "Remove that axiom.")
+            for facet in (name for name in names if name in pair):
+                raise _refusal(facet, f"is in an owl:{link} axiom", "Remove that axiom.")
 
 
 def _check_distinct(graph: Graph, values: set[str]) -> None:

@@ -1,6 +1,5 @@
 """Reading ontology files into triples, without the network and without running anything."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,11 +10,9 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from kdplan.errors import OntologyError
-from kdplan.ontology.sources import read_bytes
+from kdplan.ontology.sources import Document, read_bytes
 from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple
-
-MAX_ENTITY_LENGTH = 1000
-MAX_ENTITY_GROWTH = 20
+from kdplan.ontology.xml_syntaxes import checked_root, owl_xml_triples
 
 _UNREAD_SYNTAXES = {
     "Manchester": rb"^\s*(Prefix|Ontology|Class):\s",
@@ -24,11 +21,11 @@ _UNREAD_SYNTAXES = {
 }
 
 
-def read_files(paths: Sequence[Path]) -> dict[Path, list[Triple]]:
+def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
     """Read ontology files and the local files that they import."""
-    files: dict[Path, list[Triple]] = {}
+    files: dict[Document, list[Triple]] = {}
     queue = list(paths)
-    imports: list[tuple[Path, str]] = []
+    imports: list[tuple[Document, str]] = []
     for path in queue:
         if path in files:
             continue
@@ -55,9 +52,9 @@ def _stem(iri: str) -> str:
     return Path(urlsplit(iri).path).stem
 
 
-def _names_of(path: Path, triples: list[Triple]) -> Iterator[str]:
+def _names_of(path: Document, triples: list[Triple]) -> Iterator[str]:
     """Yield the names that a file answers to: its IRIs, and the name it was saved under."""
-    yield path.stem
+    yield Path(path.name).stem
     for subject, predicate, thing in triples:
         if predicate == TYPE and thing == OWL + "Ontology":
             yield subject.rstrip("#/")
@@ -65,9 +62,9 @@ def _names_of(path: Path, triples: list[Triple]) -> Iterator[str]:
             yield thing.rstrip("#/")
 
 
-def read_file(path: Path, scope: str = "") -> list[Triple]:
+def read_file(path: Document, scope: str = "", content: bytes | None = None) -> list[Triple]:
     """Read one file; `scope` keeps its blank nodes apart from those of other files."""
-    content = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    content = (content or read_bytes(path)).removeprefix(b"\xef\xbb\xbf")
 
     def node(term: object) -> Node:
         if isinstance(term, ox.NamedNode):
@@ -79,12 +76,12 @@ def read_file(path: Path, scope: str = "") -> list[Triple]:
         raise SyntaxError("quoted triples are not OWL")
 
     try:
-        content, syntax = _as_rdf(path, content)
+        content, syntax = _as_rdf(content)
         # Published RDF/XML often has names that are not strictly IRIs, such as ones with spaces.
         quads = ox.parse(
             content,
             syntax,
-            base_iri=path.absolute().as_uri(),
+            base_iri=path.absolute().as_uri() if isinstance(path, Path) else None,
             lenient=syntax != ox.RdfFormat.TURTLE,
         )
         triples = [(str(node(q.subject)), q.predicate.value, node(q.object)) for q in quads]
@@ -105,59 +102,16 @@ def read_file(path: Path, scope: str = "") -> list[Triple]:
     return triples
 
 
-def _as_rdf(path: Path, content: bytes) -> tuple[bytes, ox.RdfFormat]:
+def _as_rdf(content: bytes) -> tuple[bytes, ox.RdfFormat]:
     # The suffix .owl is used for every syntax, so the content decides.
     start = content[:10_000].lstrip()
     if re.match(rb"\{|\[\s*\{", start):
         return content, ox.RdfFormat.JSON_LD
     if not re.match(rb"<[?!]|<[\w:]+\s+[\w:]+\s*=", start):
         return content, ox.RdfFormat.TURTLE  # N-Triples is a subset.
-    if _check_xml(content) == OWL + " Ontology":
-        return _owl_xml_as_triples(content), ox.RdfFormat.N_TRIPLES
+    if checked_root(content) == OWL + " Ontology":
+        return to_ntriples(owl_xml_triples(content)), ox.RdfFormat.N_TRIPLES
     return content, ox.RdfFormat.RDF_XML
-
-
-def _check_xml(content: bytes) -> str:
-    """Refuse XML whose entities would blow up or reach outside, and return its root element."""
-    lengths: dict[str, int] = {}
-    roots: list[str] = []
-    parser = expat.ParserCreate(namespace_separator=" ")
-
-    def entity(name: str, _is_parameter: bool, text: str | None, *_: object) -> None:
-        if text is None:
-            raise ValueError(f"the XML entity {name!r} refers to another file")
-        inner = re.findall("&([^&;#]+);", text)
-        lengths[name] = len(text) + sum(lengths.get(n, MAX_ENTITY_LENGTH) for n in inner)
-        growth = lengths[name] * content.count(f"&{name};".encode())
-        if lengths[name] > MAX_ENTITY_LENGTH or growth > MAX_ENTITY_GROWTH * len(content):
-            raise ValueError(f"the XML entity {name!r} expands to far more text than a name needs")
-
-    def element(name: str, _attributes: object) -> None:
-        roots.append(name)
-        parser.StartElementHandler = None
-
-    parser.EntityDeclHandler = entity
-    parser.StartElementHandler = element
-    parser.Parse(content, True)
-    return roots[0]
-
-
-def _owl_xml_as_triples(content: bytes) -> bytes:
-    # Only the converter is used: loading into an owlready2 World would follow imports.
-    from owlready2.owlxml_2_ntriples import parse
-
-    triples: list[Triple] = []
-
-    def on_data(subject: str, predicate: str, value: object, datatype: str) -> None:
-        text = str(value).lower() if isinstance(value, bool) else str(value)
-        plain = not datatype or datatype.startswith("@")
-        triples.append((subject, predicate, Literal(text, "" if plain else datatype)))
-
-    try:
-        parse(io.BytesIO(content), lambda *triple: triples.append(triple), on_data)
-    except Exception as error:
-        raise ValueError(f"it is not valid OWL/XML ({error.__cause__ or error})") from error
-    return to_ntriples(triples)
 
 
 def to_ntriples(triples: Sequence[Triple]) -> bytes:

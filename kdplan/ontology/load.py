@@ -5,19 +5,27 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from kdplan.errors import OntologyError
 from kdplan.expressions import Expression
 from kdplan.knowledge import Catalogue
 from kdplan.ontology import store
 from kdplan.ontology.ontology import Ontology
-from kdplan.ontology.sources import BUNDLE, bundled_files, digest
+from kdplan.ontology.sources import BUNDLE, Document, Text, bundled_files, digest
 
 CLASSIFIED = BUNDLE / "classified.json"
 
 
-def load_ontology(*paths: str | os.PathLike[str]) -> Ontology:
-    """Load the bundled ontology together with your own files.
+@runtime_checkable
+class Declared(Protocol):
+    """Code that `kdplan.algorithm` has described."""
+
+    turtle: str
+
+
+def load_ontology(*sources: str | os.PathLike[str] | Declared) -> Ontology:
+    """Load the bundled ontology together with your own files and declared algorithms.
 
     The files may be Turtle, RDF/XML, OWL/XML, N-Triples or JSON-LD. Nothing is fetched and no code
     is run. Java is needed only where the files need the reasoner, and the result is cached.
@@ -25,14 +33,19 @@ def load_ontology(*paths: str | os.PathLike[str]) -> Ontology:
     >>> load_ontology().algorithm("Apriori").iri
     'urn:kdplan:kd#Apriori'
     """
-    for path in paths:
-        if not isinstance(path, str | os.PathLike) or "://" in str(path):
-            raise OntologyError(
-                f"Cannot load {path!r}: give each ontology as the path of a local file. "
-                "kdplan fetches nothing."
-            )
-    files = tuple(dict.fromkeys(Path(path).expanduser().resolve() for path in paths))
+    files = tuple(dict.fromkeys(map(_document, sources)))
     return Ontology(_catalogue(files, ()), files) if files else _bundled()
+
+
+def _document(source: object) -> Document:
+    if isinstance(source, Declared):
+        return Text(getattr(source, "__name__", type(source).__name__), source.turtle)
+    if not isinstance(source, str | os.PathLike) or "://" in str(source):
+        raise OntologyError(
+            f"Cannot load {source!r}: give each ontology as the path of a local file, or as code "
+            "declared with kdplan.algorithm. kdplan fetches nothing."
+        )
+    return Path(source).expanduser().resolve()
 
 
 def settle(
@@ -53,7 +66,7 @@ def _bundled() -> Ontology:
     return Ontology(store.read(CLASSIFIED, digest(bundled_files())) or _catalogue((), ()))
 
 
-def _catalogue(files: tuple[Path, ...], extra: Sequence[Expression]) -> Catalogue:
+def _catalogue(files: tuple[Document, ...], extra: Sequence[Expression]) -> Catalogue:
     paths = list(dict.fromkeys([*bundled_files(), *files]))
     # Relative names and imports make a file's meaning depend on its place too.
     key = hashlib.sha256(repr((digest(paths), list(map(str, files)), extra)).encode()).hexdigest()
@@ -64,6 +77,6 @@ def _catalogue(files: tuple[Path, ...], extra: Sequence[Expression]) -> Catalogu
 
     told = Told(paths)
     catalogue = classify(told, _bundled().catalogue if files else None, extra)
-    imports = [path for path in told.files if path not in paths]
+    imports = [path for path in told.files if isinstance(path, Path) and path not in paths]
     store.write_cache(store.cache_path(key), store.dumps(catalogue, key, imports))
     return catalogue

@@ -354,9 +354,11 @@ class Logic:
                 )
             if part not in self._classified:
                 found.append(part)
-        if asserted and isinstance(expression, Compound) and expression not in self._classified:
-            if found or self.mixes_restrictions(atoms(expression)):
-                found.append(expression)
+        is_new = (
+            asserted and isinstance(expression, Compound) and expression not in self._classified
+        )
+        if is_new and (found or self.mixes_restrictions(atoms(expression))):
+            found.append(expression)
         return list(dict.fromkeys(found))
 
     def mixes_restrictions(self, parts: Iterable[Expression]) -> bool:

@@ -1,7 +1,7 @@
 """A loaded ontology: its catalogue, its names, and what it entails."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,6 +10,7 @@ from kdplan.expressions import KD, NOTHING, THING, Expression, to_manchester
 from kdplan.knowledge import Algorithm, Catalogue, Description, Term
 from kdplan.ontology import manchester
 from kdplan.ontology.logic import Logic, State
+from kdplan.ontology.sources import Document
 
 _BUILT_IN = {"owl:Thing": THING, "Thing": THING, "owl:Nothing": NOTHING, "Nothing": NOTHING}
 _SORTS = {
@@ -22,7 +23,7 @@ _SORTS = {
 class Ontology:
     """The bundled ontology and a user's files, classified. Make one with `load_ontology`."""
 
-    def __init__(self, catalogue: Catalogue, files: tuple[Path, ...] = ()) -> None:
+    def __init__(self, catalogue: Catalogue, files: tuple[Document, ...] = ()) -> None:
         self.catalogue = catalogue
         self.files = files  # The user's own.
 
@@ -74,7 +75,8 @@ class Ontology:
         wanted = " or ".join(_SORTS.get(sort, sort) for sort in sorts if sort != "other class")
         hint = suggest(name, (term.name for term in self.catalogue.terms if term.sort in sorts))
         if named:
-            hint = f" It names a term of another sort: {_SORTS.get(named[0].sort, named[0].sort)}.{hint}"
+            other = _SORTS.get(named[0].sort, named[0].sort)
+            hint = f" It names a term of another sort: {other}.{hint}"
         raise TaskError(
             f"No {wanted} is named {name!r}.{hint or ' Load the ontology that declares it.'}"
         )
@@ -89,10 +91,12 @@ class Ontology:
             )
         return self._algorithms[iri]
 
-    def parse(self, text: str, *, prefer: str = "") -> Expression:
-        """Read a class expression in Manchester syntax."""
+    def parse(self, text: str, *, prefer: str = "", new: Mapping[str, str] = {}) -> Expression:
+        """Read a class expression in Manchester syntax; `new` adds classes by name."""
 
         def resolve(name: str, sort: str, property: str) -> str:
+            if sort == "class" and name in new:
+                return new[name]
             if sort == "class" and name in _BUILT_IN and name not in self._terms:
                 return _BUILT_IN[name]
             if sort == "individual" and property in self.logic.facets:

@@ -1,6 +1,6 @@
 """OWL class expressions and class axioms, from triples and back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, count
 
 from kdplan.errors import OntologyError
@@ -171,24 +171,26 @@ class ExpressionWriter:
             return expression
         operator, operands, property, number = expression
         if operator in _LISTS:
-            return self.node({TYPE: OWL + "Class", OWL + _LISTS[operator]: self.list(operands)})
+            return self.node(
+                {TYPE: OWL + "Class", OWL + _LISTS[operator]: self.list([*map(self, operands)])}
+            )
         if operator == "not":
             return self.node({TYPE: OWL + "Class", OWL + "complementOf": self(operands[0])})
         facts: dict[str, Node] = {TYPE: OWL + "Restriction", OWL + "onProperty": property}
         filler = operands[0]
-        if operator == "some" and isinstance(filler, Compound) and filler.operator == "oneOf":
-            if len(filler.operands) == 1:
-                return self.node(facts | {OWL + "hasValue": self(filler.operands[0])})
+        listed = filler.operands if isinstance(filler, Compound) and filler[0] == "oneOf" else ()
+        if operator == "some" and len(listed) == 1:
+            return self.node(facts | {OWL + "hasValue": self(listed[0])})
         if operator in _QUANTIFIERS:
             return self.node(facts | {OWL + _QUANTIFIERS[operator]: self(filler)})
         size = Literal(str(number), XSD + "nonNegativeInteger")
         qualified = OWL + _CARDINALITIES[operator][1]
         return self.node(facts | {qualified: size, OWL + "onClass": self(filler)})
 
-    def list(self, members: tuple[Expression, ...]) -> str:
+    def list(self, members: Sequence[Node]) -> str:
         rest = RDF + "nil"
         for member in reversed(members):
-            rest = self.node({RDF + "first": self(member), RDF + "rest": rest})
+            rest = self.node({RDF + "first": member, RDF + "rest": rest})
         return rest
 
     def node(self, facts: dict[str, Node]) -> str:

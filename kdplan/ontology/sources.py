@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from kdplan.errors import OntologyError
 
@@ -13,11 +14,23 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLE = next(p / "ontologies" for p in (_PACKAGE, _PACKAGE.parent) if (p / "ontologies").is_dir())
 
 
+class Text(NamedTuple):
+    """Turtle that is held in memory."""
+
+    name: str
+    content: str
+
+
+Document: TypeAlias = Path | Text
+
+
 def bundled_files() -> list[Path]:
     return sorted(BUNDLE.glob("*.ttl"))
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Document) -> bytes:
+    if isinstance(path, Text):
+        return path.content.encode()
     try:
         with path.open("rb") as file:
             # The size on disk refuses a huge file unread; the bounded read covers pipes.
@@ -35,7 +48,7 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def digest(paths: Iterable[Path]) -> str:
+def digest(paths: Iterable[Document]) -> str:
     """Hash the content of some files, whichever line endings a checkout gave them."""
     total = hashlib.sha256()
     for path in paths:

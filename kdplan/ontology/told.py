@@ -1,7 +1,6 @@
 """The catalogue that some files assert, before any reasoning."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from kdplan.errors import OntologyError, suggest
 from kdplan.expressions import (
@@ -19,7 +18,9 @@ from kdplan.knowledge import Axiom, Catalogue, Term
 from kdplan.ontology.algorithms import AlgorithmReader
 from kdplan.ontology.facets import class_members, individuals, read_facets
 from kdplan.ontology.files import read_files
+from kdplan.ontology.methods import read_methods
 from kdplan.ontology.owl import ExpressionReader, class_axioms, unsupported_part
+from kdplan.ontology.sources import Document
 from kdplan.ontology.triples import (
     DEFINITION,
     OWL,
@@ -33,13 +34,13 @@ from kdplan.ontology.triples import (
 )
 
 # Vocabularies that runs are recorded in; their Dataset and Model are not names for tasks.
-_RECORDS = ("http://www.w3.org/ns/mls#", "http://www.w3.org/ns/prov#")
+RECORDS = ("http://www.w3.org/ns/mls#", "http://www.w3.org/ns/prov#")
 
 
 class Told:
     """The triples of some files, sorted into algorithms, facets and knowledge."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Document]) -> None:
         self.files = read_files(paths)
         self.graph = graph = Graph(triple for triples in self.files.values() for triple in triples)
         self._check_vocabulary()
@@ -61,7 +62,7 @@ class Told:
             axioms=ordered(map(_matchable, relevant)),
             members=members,
             terms=tuple(sorted(self._terms({value for f in facets for value in f.values}))),
-            methods=algorithms.methods(),
+            methods=read_methods(graph, algorithms),
             edge_costs=algorithms.edge_costs(),
         )
 
@@ -109,7 +110,7 @@ class Told:
         }
         for sort, iris in sorts.items():
             for iri in iris:
-                if not (is_blank(iri) or is_built_in(iri) or iri.startswith(_RECORDS)):
+                if not (is_blank(iri) or is_built_in(iri) or iri.startswith(RECORDS)):
                     text = graph.one(iri, DEFINITION) or graph.one(iri, RDFS + "comment")
                     yield Term(iri, sort, text.text if isinstance(text, Literal) else "")
 

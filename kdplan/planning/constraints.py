@@ -1,7 +1,7 @@
 """Constraints on workflows.
 
 Each constraint says exactly when it holds, for the validator, and adds to `Demands` what follows
-from it, for the search to prune with. The demands may be weaker than the constraint, never stronger.
+from it, for the search to prune with. Demands may be weaker than a constraint, never stronger.
 """
 
 from dataclasses import dataclass, field

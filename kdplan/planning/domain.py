@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 from weakref import WeakKeyDictionary
 
 from kdplan.expressions import Expression
@@ -34,6 +34,7 @@ class Action:
             self.groups,
             spec.outputs,
             spec.values("preserves"),
+            spec.is_a("Transformation"),
             self.benefits,
             self.stage,
         )
@@ -45,15 +46,18 @@ class Action:
 
     @cached_property
     def effects(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
-        """For each output, the facet values that it does not inherit and the cases that it gains."""
+        """For each output, the facet values that it loses and the cases that it gains."""
         logic = self._domain.logic
         gains = [logic.cases(port.type) for port in self.spec.outputs]
         if not self.transforms:
             return tuple((-1, gained) for gained in gains)
         preserved = self.spec.values("preserves")
-        kept = [logic.facet_masks[i] for i, f in logic.facets.items() if f.stable or i in preserved]
+        # Any other algorithm that preserves facets hands on those alone, and not the class.
+        whole = self.spec.is_a("Transformation")
+        facets = [i for i, f in logic.facets.items() if (f.stable and whole) or i in preserved]
+        kept, at_stake = [logic.facet_masks[i] for i in facets], logic.all_facets if whole else -1
         return tuple(
-            (logic.all_facets & ~union(m for m in kept if not m & union(gained)), gained)
+            (at_stake & ~union(m for m in kept if not m & union(gained)), gained)
             if port.carried
             else (-1, gained)
             for port, gained in zip(self.spec.outputs, gains, strict=True)
@@ -81,7 +85,7 @@ class Action:
 class Domain:
     """The actions of one ontology, and which of their ports accept which states."""
 
-    _compiled: "WeakKeyDictionary[Ontology, Domain]" = WeakKeyDictionary()
+    _compiled: ClassVar["WeakKeyDictionary[Ontology, Domain]"] = WeakKeyDictionary()
 
     @classmethod
     def of(cls, ontology: Ontology) -> "Domain":
@@ -118,7 +122,7 @@ class Domain:
         return self._ports[kind]
 
     def _index_ports(self) -> dict[int, list[int]]:
-        """File each port under the bits of its narrowest clause; 0 holds those that take anything."""
+        """File each port under the bits of its narrowest clause, or under 0 if it has none."""
         watchers: dict[int, list[int]] = {0: []}
         for port, clauses in enumerate(self.requirements):
             for bit in bits(min(clauses, key=int.bit_count)) if clauses else (0,):

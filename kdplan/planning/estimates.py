@@ -32,7 +32,7 @@ class Estimates:
         self._prices: dict[int, tuple[int, list[int]]] = {}
 
     def of(self, node: Node) -> tuple[int, int]:
-        """Return the bound, NEVER if the node cannot be completed; and the moves it has room for."""
+        """Return the bound, or NEVER for a hopeless node; and the moves that it has room for."""
         call, sources, _, built, (weight, size, _, needed, met), unread = node
         missing, there = needed & ~met, built.states
         states: tuple[int, ...] = ()
@@ -157,7 +157,7 @@ class Estimates:
         return self._prices[moves]
 
     def _find_takers(self, states: int) -> tuple[int, int]:
-        """Return the moves that leave fewer unread objects of some states, and by how many at most."""
+        """Return the moves that lower the number of unread objects, and the most that one does."""
         rule = self._graph.problem.demands.outputs
         takers, most = 0, 1
         for move in self._graph.moves:
@@ -171,7 +171,7 @@ class Estimates:
         return self._takers.setdefault(states, (takers, most))
 
     def _reach(self, need: int, mask: int, directly: int) -> tuple[int, int]:
-        """Bound the new steps, and all the steps, of a branch that meets a need and fills a port."""
+        """Bound the new steps, and all steps, of a branch that meets a need and fills a port."""
         key = need, mask, directly
         if key not in self._reaches:
             if directly:

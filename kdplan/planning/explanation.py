@@ -156,5 +156,9 @@ def _report(graph: Graph, kind: Expression, trail: tuple[str, ...], part: Expres
     if part is None:
         return f"{text}No steps supply all that together: give {to_manchester(kind)} as an input."
     if isinstance(part, Compound) and part.property in logic.facets:
-        return f"{text}No algorithm sets that: if it holds, state '{to_manchester(part)}' on the input."
-    return f"{text}No algorithm makes {to_manchester(part)}: give it as an input, or load an ontology with one."
+        stated = to_manchester(part)
+        return f"{text}No algorithm sets that: if it holds, state '{stated}' on the input."
+    return (
+        f"{text}No algorithm makes {to_manchester(part)}: give it as an input, or load an "
+        "ontology that has such an algorithm."
+    )

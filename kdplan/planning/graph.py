@@ -183,7 +183,7 @@ class Graph:
             number = self._add(state, level)
             if any(map(state.meets, self._unread)):
                 continue
-            opened = []
+            opened: list[Action] = []
             for port in sorted(accepting(state)):
                 if port not in accepted:
                     opened += readers.get(port, ())
@@ -199,9 +199,9 @@ class Graph:
     def _add(self, state: State, level: int) -> int:
         if len(self.states) * _STATE_PRICE > self.problem.limit:
             raise LimitError(
-                f"Limit reached: the inputs lead to over {len(self.states) - 1:,} kinds of knowledge, "
-                f"so it is not known whether a workflow exists. Raise limit={self.problem.limit}, or "
-                "avoid some transformations."
+                f"Limit reached: the inputs lead to over {len(self.states) - 1:,} kinds of "
+                "knowledge, so it is not known whether a workflow exists. Raise `limit`, or avoid "
+                "some transformations."
             )
         self.index[state] = len(self.states)
         self.states.append(state)

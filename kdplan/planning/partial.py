@@ -151,7 +151,7 @@ def containing(problem: Problem, steps: Sketch) -> list[Constraint]:
         for step, port in filter(None, stated or ()):
             if not GIVEN <= step < i or (step == GIVEN and port >= len(problem.given)):
                 raise InvalidWorkflowError(
-                    f"Step {i + 1} ({name}) reads an object that no input or earlier step supplies.",
+                    f"Step {i + 1} ({name}) reads what no input or earlier step supplies.",
                     i,
                 )
     wired = tuple((kind, stated or ()) for kind, (_, stated) in zip(families, entries, strict=True))

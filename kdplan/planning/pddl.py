@@ -10,7 +10,6 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, permutations
-from os.path import commonprefix
 from urllib.parse import unquote
 
 from kdplan.errors import TaskError
@@ -21,10 +20,11 @@ from kdplan.planning.domain import Action
 from kdplan.planning.graph import Graph, Move, first, members
 from kdplan.planning.problem import Problem
 
-_RESERVED = """and or not imply when exists forall either object number define domain problem increase
-decrease assign minimize maximize total-cost total-time at over start end all always sometime within
-preference duration condition effect observe oneof unknown available achieved different counts-as
-goal no-goal"""
+_RESERVED = """and or not imply when exists forall either object number define domain problem
+increase decrease assign minimize maximize total-cost total-time at over start end all always
+sometime within preference duration condition effect observe oneof unknown available achieved
+different counts-as goal no-goal"""
+_DEEPEST_TYPE = 30
 _FILLER_WORDS = {"and", "some", "only", "value"}
 
 
@@ -91,7 +91,7 @@ def _refuse_features(problem: Problem) -> None:
 
 
 def _relevant(graph: Graph) -> tuple[int, list[Move]]:
-    """Return the states and moves that can lead to a goal; all of them if a goal is out of reach."""
+    """Return the states and moves that can lead to a goal; all, if a goal is out of reach."""
     if not all(graph.goals):
         return (1 << len(graph.states)) - 1, [move for move in graph.moves if move.outputs]
     states, fresh, moves = 0, union(graph.goals), {}
@@ -123,8 +123,7 @@ class _Writer:
         for sub, sup, _ in self._problem.ontology.catalogue.axioms:
             if isinstance(sub, str) and isinstance(sup, str):
                 self._supers.setdefault(sub, sup)
-        self._types: dict[str, str] = {}
-        self._lineages: dict[int, list[str]] = {}
+        self._lineages: dict[Expression, list[str]] = {}
         self._objects: dict[int, list[str]] = {}
         self._predicates: dict[str, str] = {}
         self._facts: dict[str, None] = {}
@@ -137,39 +136,34 @@ class _Writer:
                         self._copies.get(state, 1), move.action.groups.count(group)
                     )
 
-    def _named(self, state: int) -> list[str]:
-        """Return the objects for a state, declaring them and their type on first use."""
-        if state not in self._objects:
-            kind = self._describe(self._graph.states[state]).kind
-            kinds = [kind]
-            above = next(
-                (part for part in conjuncts(kind) if part != kind and isinstance(part, str)), None
-            )
-            while (above := above or self._supers.get(kinds[-1])) and above not in (*kinds, THING):
-                kinds.append(above)
-                above = None
-            lineage = ["object"]
-            for ancestor in reversed(kinds):
-                name = self._name(("type", ancestor), _words(ancestor))
-                if self._types.setdefault(name, lineage[-1]) != lineage[-1]:
-                    lineage = self._lineage_of(name)[:-1]  # Equivalent classes form a cycle.
-                lineage.append(name)
-            self._lineages[state] = lineage
-            self._objects[state] = [
-                self._name((state, copy), f"{lineage[-1]}-{len(self._objects) + 1}")
-                for copy in range(self._copies.get(state, 1))
-            ]
-        return self._objects[state]
+    def _lineage(self, kind: Expression, within: tuple[Expression, ...] = ()) -> list[str]:
+        """Return the types from `object` down to a class, which gets just one of its parents."""
+        if kind not in self._lineages:
+            named = [part for part in conjuncts(kind) if part != kind and isinstance(part, str)]
+            parent = named[0] if named else self._supers.get(kind, THING)
+            is_root = parent in (THING, kind, *within) or len(within) > _DEEPEST_TYPE
+            above = ["object"] if is_root else self._lineage(parent, (*within, kind))
+            self._lineages[kind] = [*above, self._name(("type", kind), _words(kind))]
+        return self._lineages[kind]
 
-    def _lineage_of(self, name: str) -> list[str]:
-        return ["object"] if name == "object" else [*self._lineage_of(self._types[name]), name]
+    def _types_of(self, state: int) -> list[str]:
+        return self._lineage(self._describe(self._graph.states[state]).kind)
+
+    def _named(self, state: int) -> list[str]:
+        """Return the objects for a state, declaring them on first use."""
+        if state not in self._objects:
+            wish = f"{self._types_of(state)[-1]}-{len(self._objects) + 1}"
+            copies = range(self._copies.get(state, 1))
+            self._objects[state] = [self._name((state, copy), wish) for copy in copies]
+        return self._objects[state]
 
     def _all(self, mask: int) -> list[str]:
         return [name for state in sorted(members(mask)) for name in self._named(state)]
 
     def _type(self, mask: int) -> str:
-        self._all(mask)
-        return commonprefix([self._lineages[state] for state in members(mask)])[-1]  # type: ignore[arg-type]
+        """Return the narrowest type that some states share."""
+        levels = zip(*map(self._types_of, sorted(members(mask))), strict=False)
+        return [names[0] for names in levels if len(set(names)) == 1][-1]
 
     def _static(self, name: str, arguments: list[str], rows: Iterable[Iterable[str]]) -> str:
         """Declare a predicate with its facts, and return its use on some arguments."""
@@ -197,8 +191,8 @@ class _Writer:
             needs += [f"(available {variable})", self._static(predicate, [variable], rows)]
         for i, j in combinations(range(len(ins)), 2):
             if spec.inputs[i].group and spec.inputs[i].group == spec.inputs[j].group:
-                pairs = permutations(self._all(ports[i]), 2)
-                needs.append(self._static("different", [ins[i], ins[j]], pairs))
+                unlike = permutations(self._all(ports[i]), 2)
+                needs.append(self._static("different", [ins[i], ins[j]], unlike))
         for i, (variable, mask) in enumerate(zip(outs, outputs, strict=True)):
             predicate = self._name((action, i), f"{name}-makes")
             if move.images:
@@ -243,7 +237,7 @@ class _Writer:
     def _declarations(self) -> Iterator[str]:
         for state, names in self._objects.items():
             description = self._describe(self._graph.states[state])
-            yield f"{' '.join(names)} - {self._lineages[state][-1]} {_comment(str(description))}"
+            yield f"{' '.join(names)} - {self._types_of(state)[-1]} {_comment(str(description))}"
 
     def write(self) -> Pddl:
         graph, given = self._graph, self._initial()
@@ -258,7 +252,7 @@ class _Writer:
             *(f"(available {name})" for name in given),
             *(f"(achieved {goal})" for goal in met),
         ]
-        types = [*(f"{name} - {parent}" for name, parent in self._types.items()), "goal - object"]
+        types = [*(f"{line[-1]} - {line[-2]}" for line in self._lineages.values()), "goal - object"]
         predicates = ["(available ?x - object)", "(achieved ?g - goal)", *self._predicates.values()]
         domain = [
             "(define (domain knowledge-discovery)",

@@ -66,7 +66,7 @@ class Problem:
         return self._known_costs[action]
 
     def edge_cost(self, producer: Action, consumer: Action) -> int:
-        """Return what it costs for one step to feed another; the narrowest pair of families wins."""
+        """Return what it costs for one step to feed another; the narrowest families decide."""
         if not self.edge_costs:
             return 0
         if (producer, consumer) not in self._known_costs:

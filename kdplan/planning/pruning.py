@@ -66,8 +66,15 @@ class Pruning:
             return ports, 0
         tally = node.tally
         # Another input of this step may be the way by which a constraint is met.
-        unmet = node.unread or tally.needed & (~tally.met | self._needs.placed)
-        if excused or (unmet and len(ports) > 1):
+        missing = tally.needed & ~tally.met
+        unmet = node.unread or missing or tally.needed & self._needs.placed
+        if excused:
+            bypass = 0
+        elif unmet and len(ports) > 1:
+            # One thing to meet takes one branch, and that branch could be wired past this step.
+            single = (node.unread.bit_count() + missing.bit_count()) == 1
+            if single and not tally.needed & self._needs.placed and not union(ports) & ~bypass:
+                return (0,), 0
             bypass = 0
         else:
             ports = tuple([mask & ~bypass for mask in ports])
@@ -80,7 +87,7 @@ class Pruning:
         return ports, bypass
 
     def _needless(self, move: Move, port: int, states: int) -> int:
-        """Return the states at a port that would serve any consumer as well as the step's output."""
+        """Return the states at a port that serve any consumer as well as the step's output."""
         if not states or (move.images and port):
             return 0
         serves, needless = self._dominance.serves, 0
@@ -90,9 +97,10 @@ class Pruning:
                 needless |= 1 << state
         # Ports that take distinct objects always find one to spare among enough distinct inputs.
         group = move.action.groups[port]
-        if group and move.action.groups.count(group) >= self._crowd and states == move.ports[port]:
-            if all(serves(state, first(move.reach)) for state in members(states)):
-                return states
+        enough = group and move.action.groups.count(group) >= self._crowd
+        whole = enough and states == move.ports[port]
+        if whole and all(serves(state, first(move.reach)) for state in members(states)):
+            return states
         return needless
 
     @cached_property

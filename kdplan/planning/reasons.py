@@ -46,9 +46,8 @@ def _uses(problem: Problem, typed: Typed, step: int) -> list[str]:
         for port, source in zip(action.spec.inputs, sources, strict=True):
             if source.step == step:
                 made = typed.logic.describe(typed.state(source)).name
-                uses.append(
-                    f"It makes the {made} that {action.spec.name} needs as its {local_name(port.role)}."
-                )
+                role = local_name(port.role)
+                uses.append(f"It makes the {made} that {action.spec.name} needs as its {role}.")
     return uses
 
 

@@ -2,7 +2,7 @@
 
 Its next open port takes either an object that is finished or the output of a new step. That order
 is fixed by the DAG alone, so each DAG comes up once, however its steps could be scheduled. A port
-holds the set of states that would do; a transformation's state is settled when its primary input is.
+holds the set of states that would do; a transformation's state is settled with its primary input.
 """
 
 from collections.abc import Iterator

@@ -202,7 +202,7 @@ class Task:
                 path.write_text(text, encoding="ascii", newline="\n")
         except OSError as error:
             raise StorageError(
-                f"Cannot write PDDL to {folder}: {error.strerror}. Name a folder that you can write to."
+                f"Cannot write PDDL to {folder}: {error.strerror}. Name another folder."
             ) from error
         return paths
 

@@ -53,7 +53,7 @@ def check_shape(draft: Draft, inputs: int) -> None:
             raise Fault(i, f"has {len(draft.actions[i].ports)} input ports, not {len(sources)}.")
         for source in sources:
             if not 0 <= source.port < sizes.get(source.step, 0):
-                raise Fault(step, f"reads an object that no input or earlier step supplies.")
+                raise Fault(step, "reads an object that no input or earlier step supplies.")
         if step is not None:
             sizes[i] = len(draft.actions[i].spec.outputs)
 

@@ -1,4 +1,4 @@
-"""Random ontologies, and what design says about their workflows, worked out by brute force.
+"""Random ontologies, and their workflows as docs/planning.md defines them, by brute force.
 
 Nothing here uses kdplan. An object's description is (its classes, its facet values). A DAG is a
 tuple of steps (name, sources) and a tuple of goal sources; a source is (step or -1, port).
@@ -8,9 +8,9 @@ import heapq
 import random
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count, permutations, product
+from itertools import count, pairwise, permutations, product
 
-from . import turtle
+from . import ttl
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Kind:
     facets: tuple = ()  # (facet, allowed values)
 
     def turtle(self):
-        head = turtle.either(*self.classes) if len(self.classes) > 1 else self.classes[0]
-        return turtle.both(head, *(turtle.value(f, *values) for f, values in self.facets))
+        head = ttl.either(*self.classes) if len(self.classes) > 1 else self.classes[0]
+        return ttl.both(head, *(ttl.value(f, *values) for f, values in self.facets))
 
     def manchester(self):
         tests = [f"{f} some {{{', '.join(values)}}}" for f, values in self.facets]
@@ -74,17 +74,17 @@ class World:
         return family in (name, self.tools[name].family)
 
     def turtle(self):
-        text = [turtle.roles("kd:input", "in1", "in2"), turtle.roles("kd:output", "out1")]
-        text += [turtle.kinds(n, under=p or ["kd:Knowledge"]) for n, p in self.parents.items()]
-        text += [turtle.facet(f, *vs, stable=f in self.stable) for f, vs in self.facets.items()]
-        text += [turtle.kinds(f, under=["kd:Algorithm"]) for f in FAMILIES]
+        text = [ttl.roles("kd:input", "in1", "in2"), ttl.roles("kd:output", "out1")]
+        text += [ttl.kinds(n, under=p or ["kd:Knowledge"]) for n, p in self.parents.items()]
+        text += [ttl.facet(f, *vs, stable=f in self.stable) for f, vs in self.facets.items()]
+        text += [ttl.kinds(f, under=["kd:Algorithm"]) for f in FAMILIES]
         for tool in self.tools.values():
             ports = zip(["kd:input", "in1", "in2"], tool.inputs, strict=False)
-            also = [turtle.some(role, kind.turtle()) for role, kind in ports]
+            also = [ttl.some(role, kind.turtle()) for role, kind in ports]
             if tool.distinct:
-                also = [turtle.exactly(2, "kd:input", tool.inputs[0].turtle())]
+                also = [ttl.exactly(2, "kd:input", tool.inputs[0].turtle())]
             ports = zip(["kd:output", "out1"], tool.outputs, strict=False)
-            also += [turtle.some(role, kind.turtle()) for role, kind in ports]
+            also += [ttl.some(role, kind.turtle()) for role, kind in ports]
             notes = f"kd:cost {tool.cost} ; " + "".join(
                 f"kd:preserves :{f} ; " for f in tool.preserves
             )
@@ -92,7 +92,7 @@ class World:
                 notes += f"kd:benefits :{tool.benefits} ; kd:stage {tool.stage} ; "
             under = "kd:Transformation" if tool.transforms else "kd:NamedAlgorithm"
             text.append(
-                turtle.algorithm(tool.name, under=under, also=[tool.family, *also], notes=notes)
+                ttl.algorithm(tool.name, under=under, also=[tool.family, *also], notes=notes)
             )
         return "".join(text)
 
@@ -268,7 +268,7 @@ class Judge:
 
         def in_line(families):
             return any(
-                all(a in self.upstream(steps, b) for a, b in zip(path, path[1:], strict=False))
+                all(a in self.upstream(steps, b) for a, b in pairwise(path))
                 for path in product(*map(of, families))
             )
 

@@ -5,7 +5,7 @@ import pytest
 
 import kdplan
 
-from . import oracle, turtle
+from . import oracle, ttl
 
 
 def random_options(world, rng):
@@ -38,7 +38,7 @@ def as_task(world, options, ontology, method, **more):
 
 
 def method_turtle(name, variants):
-    return turtle.kinds(name, under=["kd:Method"]) + "".join(
+    return ttl.kinds(name, under=["kd:Method"]) + "".join(
         f":{name}v{i} rdfs:subClassOf :{name} ; kd:subTasks ( :{' :'.join(variant)} ) .\n"
         for i, variant in enumerate(variants)
     )
@@ -55,7 +55,7 @@ def compare(seed, folder, most=3):
     world, rng = oracle.random_world(seed, extras=seed % 2), random.Random(seed)
     trials = [{}, *(random_options(world, rng) for _ in range(4))]
     methods = [method_turtle(f"M{i}", trial.get("method", ())) for i, trial in enumerate(trials)]
-    ontology = turtle.load(folder, world.turtle(), *methods)
+    ontology = ttl.load(folder, world.turtle(), *methods)
     total = 0
     for i, options in enumerate(trials):
         expected = oracle.Judge(world, options).workflows(most)
@@ -84,7 +84,7 @@ def test_longer_workflows_equal_an_exhaustive_enumeration(seed, tmp_path):
 def test_step_and_edge_costs_order_the_same_workflows(seed, tmp_path):
     world, rng = oracle.random_world(seed, costs=True), random.Random(seed)
     edges = {(a, b): rng.randint(0, 4) for a in oracle.FAMILIES for b in oracle.FAMILIES}
-    ontology = turtle.load(tmp_path, world.turtle())
+    ontology = ttl.load(tmp_path, world.turtle())
 
     found = list(as_task(world, {}, ontology, None, max_steps=3, edge_costs=edges).workflows())
 

@@ -1,4 +1,4 @@
-"""APE's constraints on the sequence of steps. A DAG meets them if one order of it meets them all."""
+"""APE's constraints on the sequence of steps. Some one order of a DAG must meet them all."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import TheilSenRegressor
+from sklearn.preprocessing import StandardScaler
+
+import kdplan
+from kdplan.cli import main
+
+from . import ttl
+from .ttl import algorithm, both, kinds, names
+
+
+def test_a_declared_function_is_planned_and_run_with_its_arguments_in_order(tmp_path):
+    new = {"Zeta": "Knowledge", "Alpha": "Knowledge", "Verdict": "Knowledge"}
+
+    @kdplan.algorithm(
+        inputs=["Zeta", "Alpha"], outputs="Verdict", kinds=new, ranges={"times": (1, 9)}
+    )
+    def weigh_up(first, second, times=2, word='a "b"\n'):
+        """Subtract, then scale.
+
+        More detail.
+        """
+        return (first - second) * times, word
+
+    (tmp_path / "mine.ttl").write_text(weigh_up.turtle)
+    ontology = kdplan.load_ontology(weigh_up)
+    given = [kdplan.Given(1, "Alpha"), kdplan.Given(10, "Zeta")]
+
+    assert kdplan.run(given, "Verdict", ontology=ontology).output == (18, 'a "b"\n')
+    assert kdplan.load_ontology(tmp_path / "mine.ttl").catalogue == ontology.catalogue
+    assert ontology.term("WeighUp", "algorithm").definition == "Subtract, then scale."
+    times = ontology.algorithm("WeighUp").parameters[0]
+    assert (times.default, times.low, times.high) == (2, 1, 9)
+
+
+def test_a_declared_estimator_inherits_the_needs_of_its_families():
+    declared = kdplan.algorithm(
+        name="Mine", family=["RegressionAlgorithm", "ScaleSensitiveAlgorithm"]
+    )(TheilSenRegressor(random_state=0))
+    features = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["a", "b"])
+    target = features.a * 3 + np.sin(features.b)
+
+    result = kdplan.run(
+        features,
+        "Regressor",
+        target=target,
+        ontology=kdplan.load_ontology(declared),
+        use=["Mine", "StandardScaler"],
+        folds=0,
+    )
+
+    scaled = StandardScaler().fit_transform(features)
+    by_hand = TheilSenRegressor(random_state=0).fit(scaled, target).predict(scaled)
+    assert names(result.abstract)[1:] == ["StandardScaler", "Mine"]
+    np.testing.assert_allclose(result.output.predict(features), by_hand)
+
+
+def test_a_declaration_with_a_wrong_name_or_no_ports_is_told_so():
+    with pytest.raises(kdplan.TaskError, match="Did you mean Table"):
+        kdplan.algorithm(inputs="Tabel", outputs="Table")(lambda table: table)
+    with pytest.raises(kdplan.OntologyError, match="no ports"):
+        kdplan.algorithm(name="Idle")(lambda: None)
+
+
+def test_check_reports_each_kind_of_mistake(tmp_path, capsys):
+    path = ttl.write(
+        tmp_path,
+        kinds("Src", "Out"),
+        kinds("Both", under=["kd:Classifier", "kd:Regressor"]),
+        algorithm("Portless", notes='kd:operator "sklearn.svm.SVC" ;'),
+        algorithm("Unbound", ["Src"], ["Out"]),
+        algorithm("Mistyped", ["Src"], ["Out"], notes='kd:operator "sklearn.svm.SVD" ;'),
+        algorithm(
+            "Starved",
+            [both("kd:Table", "kd:Model")],
+            ["Out"],
+            notes='kd:operator "sklearn.svm.SVC" ;',
+        ),
+    )
+
+    assert main(["check", str(path), "--json"]) == 1
+
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    assert {(f["iri"].split("#")[1], f["rule"]) for f in findings} == {
+        ("Both", "unsatisfiable"),
+        ("Starved", "unsatisfiable"),
+        ("Portless", "no-ports"),
+        ("Unbound", "no-operator"),
+        ("Mistyped", "no-operator"),
+        ("Src", "not-made"),
+    }
+
+
+def test_check_finds_the_unsatisfiable_pizzas(shared_data, capsys):
+    assert main(["check", str(shared_data / "ontologies" / "pizza.owl")]) == 1
+
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[1] for line in lines[:-1]] == ["CheeseyVegetableTopping", "IceCream"]
+
+
+def test_the_plan_command_lists_explains_exports_and_draws(tmp_path, capsys):
+    task = ["plan", "--input", "Table", "--goal", "AssociationRuleSet"]
+    files = ["--pddl", str(tmp_path), "--draw", str(tmp_path / "w.svg")]
+
+    assert main([*task, "--top", "2", "--why", "--json", *files]) == 0
+
+    workflows = json.loads(capsys.readouterr().out)["workflows"]
+    assert [w["steps"][-1]["algorithm"] for w in workflows] == ["Apriori", "Apriori"]
+    assert workflows[0]["why"][-1] == "It makes the goal AssociationRuleSet."
+    assert {path.name for path in tmp_path.iterdir()} == {"domain.pddl", "problem.pddl", "w.svg"}
+    assert main([*task, "--max-steps", "1", "--top", "2"]) == 1
+    assert "'at most 1 steps' blocks the goal" in capsys.readouterr().err

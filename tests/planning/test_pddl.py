@@ -1,0 +1,80 @@
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import kdplan
+
+from .ttl import algorithm, kinds, load, names
+
+FOLDER = Path(__file__).parents[2] / "pddl"
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_text() for path in folder.rglob("*.pddl")}
+
+
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_the_committed_examples_are_current_under_any_hash_seed(seed, tmp_path):
+    command = [sys.executable, FOLDER / "generate.py", tmp_path]
+    subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+
+    assert contents(tmp_path) == contents(FOLDER), "Run: python pddl/generate.py"
+
+
+@pytest.mark.parametrize("name", ["association-rules", "regression"])
+def test_fast_downward_agrees_on_the_examples(name):
+    task = runpy.run_path(FOLDER / "generate.py")["TASKS"][name]
+
+    assert task.plan("fast-downward").cost == task.plan().cost
+
+
+def test_anonymous_classes_are_named_as_in_the_paper():
+    assert (
+        "MiningResult_contains_AssociationRule - MiningResult"
+        in contents(FOLDER)[Path("association-rules/domain.pddl")]
+    )
+
+
+def test_odd_names_become_distinct_identifiers_that_map_back(tmp_path):
+    odd = ["Tri%20age", "tri_age", "TRI_AGE", "Trïage", "and", "2x", "a+b)(;", "数据", "goal"]
+    types = [f"<urn:types#{name}>" for name in [*odd, "object"]]
+    steps = [algorithm(f"<urn:test#{n}>", [types[i]], [types[i + 1]]) for i, n in enumerate(odd)]
+    task = kdplan.Task("'Tri age'", "object", ontology=load(tmp_path, kinds(*types), *steps))
+
+    domain, _ = task.to_pddl(tmp_path)
+
+    actions = re.findall(r"\(:action (.*)", domain.read_text())
+    assert len({action.lower() for action in actions}) == len(odd)
+    assert all(re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", action) for action in actions)
+    assert names(task.plan("fast-downward")) == odd
+
+
+def test_avoid_reaches_the_export():
+    task = kdplan.Task("Table", "Transactions", avoid="EqualFrequencyDiscretiser")
+
+    assert names(task.plan("fast-downward"))[0] == "EqualWidthDiscretiser"
+    with pytest.raises(kdplan.NoWorkflowError):
+        kdplan.plan("Table", "AssociationRuleSet", avoid="Transactions", planner="fast-downward")
+
+
+@pytest.mark.parametrize(
+    ("options", "feature"),
+    [
+        ({"use": "PCA"}, "use PCA"),
+        ({"use": "ScaledTable"}, "use ScaledTable"),
+        ({"before": [("PCA", "Ridge")]}, "PCA before Ridge"),
+        ({"feeds": [("PCA", "Ridge")]}, "PCA feeds Ridge"),
+        ({"use_all_inputs": True}, "use every input"),
+        ({"max_steps": 9}, "at most 9 steps"),
+        ({"edge_costs": {("PCA", "Ridge"): 2}}, "costs on edges"),
+    ],
+)
+def test_other_features_are_refused_by_name(options, feature, tmp_path):
+    with pytest.raises(kdplan.TaskError, match=feature):
+        kdplan.Task("RegressionTable", "Regressor", **options).to_pddl(tmp_path)
+    assert not contents(tmp_path)
