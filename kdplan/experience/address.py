@@ -12,7 +12,7 @@ _FORM = (
     "Give a file's path, or postgresql://user:password@host:port/database, "
     "with any @ in the password written as %40."
 )
-_LIKE_URL = re.compile(r"(?i)://|^\s*postgres(ql)?(\+\w+)?:|\bpassword\s*=")
+_LIKE_URL = re.compile(r"(?i)://|^\s*postgres(ql)?(\+\w+)?:|\bpassword\s*=|\w\w:[^\\/]*@")
 
 
 def to_url(place: str | os.PathLike[str]) -> sa.URL:

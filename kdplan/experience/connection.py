@@ -1,6 +1,7 @@
 """Open a database, and run transactions on it. All that differs between the engines is here."""
 
 import os
+import sqlite3
 import time
 import weakref
 from collections.abc import Iterator
@@ -12,13 +13,19 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from kdplan.errors import StorageError
+from kdplan.errors import StorageError, TaskError
 from kdplan.experience import schema
 from kdplan.experience.address import shown, to_url, without_password
 
 _PATIENCE = 120  # Seconds to wait for another writer.
 _SMALLEST_FILE = 512  # SQLite takes some shorter files for empty, and would write over them.
 _SCHEMA_LOCK = int.from_bytes(b"kdplan")
+_READING = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+)
 _FOREIGN = "It is left as it was. Name a new file or an empty database."
 _REMEDIES = {
     "SQLITE_NOTADB": f"It is not an experiment database. {_FOREIGN}",
@@ -68,6 +75,36 @@ class Database:
             yield connection
             if write:
                 connection.commit()
+
+    @contextmanager
+    def guarded(self, connection: sa.Connection) -> Iterator[None]:
+        """Let a user's SQL read, and nothing else."""
+        driver: Any = connection.connection.driver_connection
+        if self.is_file:
+            driver.set_authorizer(lambda action, *_: action not in _READING)
+        else:
+            # A prepared statement is a single one, so it cannot end the read-only transaction.
+            threshold, driver.prepare_threshold = driver.prepare_threshold, 0
+        try:
+            yield
+        except (sa.exc.StatementError, sa.exc.ResourceClosedError) as error:
+            if getattr(error, "connection_invalidated", False):
+                raise
+            cause = str(getattr(error, "orig", "it returns no rows")).partition("\n")[0]
+            raise TaskError(
+                f"Cannot answer the query: {cause.rstrip('.')}. Give one SELECT over the tables "
+                f"{', '.join(sorted(table.name for table in schema.CONTENT))}."
+            ) from None
+        finally:
+            if self.is_file:
+                driver.set_authorizer(None)
+            else:
+                driver.prepare_threshold = threshold
+
+    def survey(self, connection: sa.Connection) -> None:
+        """After many inserts, bring up to date the statistics that PostgreSQL plans queries by."""
+        if not self.is_file:
+            connection.exec_driver_sql(f"ANALYZE {', '.join(schema.metadata.tables)}")
 
     @contextmanager
     def _connect(self, verb: str) -> Iterator[sa.Connection]:

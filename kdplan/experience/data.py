@@ -41,7 +41,7 @@ def describe_data(inputs: Sequence[Any]) -> DataRecord:
         name=" + ".join(PureWindowsPath(name).name for name in names),  # It splits at either slash.
         fingerprint=hashlib.sha256(content.digest()).hexdigest(),
         target=str(target.name) if isinstance(target, pd.Series) else None,
-        meta_features=_meta_features(inputs[0]) if inputs else {},
+        meta_features=meta_features(inputs[0]) if inputs else {},
         inputs=tuple(inputs),
         secret=content.digest(),
     )
@@ -79,7 +79,8 @@ def examples_of(given: Any) -> Any:
     return getattr(given, "examples", given)
 
 
-def _meta_features(given: Any) -> dict[str, float]:
+def meta_features(given: Any) -> dict[str, float]:
+    """Measure an input's size and make-up. No measure tells a cell's value."""
     examples = examples_of(given)
     found: dict[str, float] = {"rows": len(examples)} if isinstance(examples, Sized) else {}
     if isinstance(given, Dataset):

@@ -99,6 +99,9 @@ class Run:
     error: str = ""
     scores: Mapping[str, float] = field(default_factory=dict)  # Over all folds.
     folds: tuple[Fold, ...] = ()
+    # For outside results, whose folds are known only by their number and mean size.
+    fold_count: int = 0
+    train_rows: int | None = None
     seconds: float | None = None  # For all folds; with no folds, for one model.
     step_seconds: tuple[float, ...] = ()  # For each step, in one fold, shared with others or not.
     # These and `error` may quote cells, so they are stored sealed: see `privacy`.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,7 @@ from kdplan.experience import schema
 from kdplan.experience.data import DataRecord
 from kdplan.experience.privacy import censored, seal
 from kdplan.experience.records import HIGHER_IS_BETTER, Run, digest, to_json
-from kdplan.knowledge import Algorithm
+from kdplan.knowledge import Algorithm, Description
 from kdplan.workflow.dag import GIVEN, Workflow
 from kdplan.workflow.labels import JOIN, SELECT, printable, settings
 from kdplan.workflow.text import to_data
@@ -28,6 +29,16 @@ def id_of(key: str) -> int:
     return int(key[:16], 16) >> 1
 
 
+@lru_cache(maxsize=1024)
+def _id(*content: object) -> int:
+    return id_of(digest(*content))
+
+
+@lru_cache(maxsize=64)
+def _written(inputs: tuple[Description, ...]) -> str:
+    return "; ".join(map(str, inputs))
+
+
 def in_utc(moment: datetime) -> datetime:
     """Return a time as both engines store it alike: in UTC, with no zone."""
     return moment.astimezone(UTC).replace(tzinfo=None)
@@ -37,9 +48,9 @@ def rows_of(run: Run, stored: set[Any]) -> Iterator[Row]:
     """Yield the rows of a run, but for shared parts that are in `stored`, which gains the rest."""
     setup = run.setup
     given = setup.workflow.inputs if isinstance(setup.workflow, Workflow) else ()
-    inputs, versions = "; ".join(map(str, given)), dict(setup.versions)
-    dataset, workflow = id_of(digest(setup.data.fingerprint)), id_of(setup.workflow_key)
-    task, environment = id_of(digest(dataset, inputs, run.goal)), id_of(digest(versions))
+    inputs, versions = _written(given), setup.versions
+    dataset, workflow = _id(setup.data.fingerprint), id_of(setup.workflow_key)
+    task, environment = _id(dataset, inputs, run.goal), _id(*sorted(versions.items()))
     target = setup.data.target and printable(setup.data.target)
     shared = {
         (dataset, *setup.data.meta_features): _dataset(dataset, setup.data),
@@ -47,7 +58,7 @@ def rows_of(run: Run, stored: set[Any]) -> Iterator[Row]:
         workflow: _workflow(workflow, setup.workflow),
         (workflow, run.abstract is None): _plan(workflow, run.abstract),
         environment: _environment(environment, versions),
-        tuple(run.scores): _metrics(run),
+        (None, *run.scores): _metrics(run),
     }
     for name, rows in shared.items():
         if name not in stored:
@@ -140,8 +151,9 @@ def _run(run: Run, links: tuple[int, ...]) -> Iterator[Row]:
     status = "error" if run.error and run.status == "ok" else run.status
     folds = run.folds if status == "ok" else ()
     sizes = [fold.train_rows for fold in folds if fold.train_rows is not None]
-    rows = round(sum(sizes) / len(sizes)) if sizes else setup.sample
-    size = setup.sample is not None, _as(int, rows), len(folds), _as(float, run.seconds)
+    rows = round(sum(sizes) / len(sizes)) if sizes else run.train_rows or setup.sample
+    count = len(folds) or int(run.fold_count)
+    size = setup.sample is not None, _as(int, rows), count, _as(float, run.seconds)
     origin = int(setup.seed), printable(run.validation), printable(run.user), in_utc(run.finished)
     error = printable(censored(run.error, setup.data.inputs)) if run.error else None
     yield schema.runs, (id_, setup.key, *links, status, *size, *origin, error)

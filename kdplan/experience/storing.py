@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 
@@ -12,7 +13,12 @@ from kdplan.experience import schema
 from kdplan.experience.connection import insert
 from kdplan.experience.privacy import unseal
 from kdplan.experience.records import Fold, Run, Setup
-from kdplan.experience.rows import Row, id_of
+from kdplan.experience.rows import Row, id_of, rows_of
+
+_BATCH = 5_000
+
+# Scores are kept by metric first. Naming every metric lets a search by run use that order.
+ANY_METRIC = schema.scores.c.metric.in_(sa.select(schema.metrics.c.name))
 
 
 def write(connection: sa.Connection, rows: Iterable[Row]) -> None:
@@ -27,11 +33,18 @@ def write(connection: sa.Connection, rows: Iterable[Row]) -> None:
         connection.execute(insert(connection.dialect.name, table), named)
 
 
+def add(connection: sa.Connection, runs: Iterable[Run]) -> None:
+    """Insert runs, a batch at a time."""
+    waiting, stored = iter(runs), set[Any]()
+    while batch := list(islice(waiting, _BATCH)):
+        write(connection, (row for run in batch for row in rows_of(run, stored)))
+
+
 def copy(source: sa.Connection, target: sa.Connection) -> None:
     """Add to one database what only another holds."""
     for table in schema.CONTENT:
         query = table.select().order_by(*table.primary_key)
-        batch = 20 if table is schema.sealed else 10_000
+        batch = 20 if table is schema.sealed else _BATCH
         for rows in source.execute(query.execution_options(yield_per=batch)).partitions():
             write(target, ((table, tuple(row)) for row in rows))
 
@@ -64,13 +77,11 @@ def find(connection: sa.Connection, setup: Setup) -> Run | None:
             Fold(by_fold[fold.fold], fold.seconds, fold.train_rows, fold.test_rows)
             for fold in details(schema.folds)
         ),
+        fold_count=row.folds,
+        train_rows=row.train_rows,
         seconds=row.seconds,
         step_seconds=tuple(step.seconds for step in details(schema.step_times)),
         user=row.user_name,
         finished=row.finished.replace(tzinfo=UTC),
         **private,  # type: ignore[arg-type]
     )
-
-
-# Scores are kept by metric first. Naming every metric lets a search by run use that order.
-ANY_METRIC = schema.scores.c.metric.in_(sa.select(schema.metrics.c.name))
