@@ -27,7 +27,8 @@ HEADINGS = {
     "CrossValidation": "Evaluation",
     "ClusteringAlgorithm": "Clustering",
     "OutlierDetectionAlgorithm": "Outliers",
-    "NamedAlgorithm": "Patterns and rules",
+    "PatternMiningAlgorithm": "Patterns",
+    "NamedAlgorithm": "Rule learners, converters and others",
 }
 INTRODUCTION = """# Catalogue
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from kdplan.operators.folds import Split
 
-_NATS = 4.0  # The held-out gain in log likelihood at which a model has about 63% of the say.
+_NATS = 8.0  # The held-out gain in log likelihood at which a model has about 63% of the say.
 
 
 class Hedge(NamedTuple):

@@ -24,7 +24,9 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 ONTOLOGY = load_ontology()
 ALGORITHMS = ONTOLOGY.catalogue.algorithms
-ON_TABLES = [a for a in ALGORITHMS if ONTOLOGY.entails(a.inputs[0].type, KD + "Table")]
+ON_TABLES = [
+    a for a in ALGORITHMS if [ONTOLOGY.entails(p.type, "Table") for p in a.inputs] == [True]
+]
 # No readable condition can be made of dates or free text alone.
 READABLE = {
     "TableToTransactions",
