@@ -58,7 +58,7 @@ def read_expression(
     logged
         Whether the levels are logarithms already. By default their range tells.
     options
-        How the files are laid out, as for `read`.
+        How the file of `source` is laid out, as for `read`. The encoding holds for all three.
 
     Examples
     --------
@@ -70,7 +70,8 @@ def read_expression(
     call = call_of("read_expression", **named, **options)
     options.setdefault("header", True)  # Samples may be named by numbers.
     layout = Options(**options)
-    table, sheet = load_table(source, layout), _load_map(samples, layout, "sample", "class")
+    aside = Options(header=True, encoding=layout.encoding)
+    table, sheet = load_table(source, layout), _load_map(samples, aside, "sample", "class")
     table = _samples_in_columns(table, sheet)
     notes = [*table.notes, *sheet.notes]
     labels = _labels(table, sheet, target, notes)
@@ -79,7 +80,7 @@ def read_expression(
         symbols = symbols_in(table, genes)
     else:
         rows = names_in(table.cells[_row_column(table, labels, None)])
-        genes, symbols = _genes_of(rows, _load_map(probes, layout, "probe", "gene"), gene)
+        genes, symbols = _genes_of(rows, _load_map(probes, aside, "probe", "gene"), gene)
     habits = Habits(table, layout)
     values = np.column_stack([_levels(table, sample, habits) for sample in labels.index])
     measured = ~np.isnan(values).all(axis=1)
@@ -148,6 +149,10 @@ def _labels(table: Table, sheet: Table, target: str | None, notes: list[str]) ->
         notes.append(f"These samples are not in {table.name}: {quote(absent)}.")
     labels = pd.Series({name: each[0] for name, each in found.items()}, name=column, dtype="str")
     sizes = labels.value_counts()
+    if len(twins := sizes.index[sizes.index.str.casefold().duplicated(keep=False)]):
+        raise DataError(
+            f"The classes {quote(twins)} differ only in case. Spell each class one way."
+        )
     if len(sizes) < 2 or sizes.min() < 2:
         raise DataError(
             f"Comparing needs two classes or more, each of two samples or more, but {column!r} in "

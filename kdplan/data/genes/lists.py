@@ -94,8 +94,11 @@ def _is_flat(source: Any) -> bool:
 def _column(source: Any, gene: str | None, options: Options) -> tuple[pd.Series, str]:
     table = load_table(source, replace(options, header=options.header is not False))
     names = [name for name in table.cells if not name.startswith("Unnamed: ")]
-    if len(names) > 1 or options.header is not None or not isinstance(source, str | PathLike):
+    is_file = isinstance(source, str | PathLike)
+    if is_file and table.cells.empty and options.header is None:  # They are all on one line.
+        return pd.Series(names, dtype=object), table.name
+    if len(names) > 1 or options.header is not None or not is_file:
         return table.cells[gene_column(table, gene)], table.name
-    # In a single column, the first line is a gene unless it is a usual header.
-    first = [] if names[0] == gene or column_like(names, *GENE_COLUMNS) else names
+    # In a single column, the first line is a gene unless it is a usual header, such as R's "x".
+    first = [] if names[0] == gene or column_like(names, "x", *GENE_COLUMNS) else names
     return pd.concat([pd.Series(first, dtype=object), table.cells[names[0]]]), table.name

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from kdplan.data.cells import count, quote
+from kdplan.data.genes.names import match
 from kdplan.data.genes.values import GeneAnnotations, TermGraph
 from kdplan.errors import BindingError, DataError, suggest
 from kdplan.operators.base import Context
@@ -38,7 +39,9 @@ def propagate(
 ) -> PropagatedAnnotations:
     """Give each gene the ancestors of its terms, in all namespaces or in one."""
     stated = annotations.pairs["term"]
-    columns = graph.terms.index.get_indexer(stated.map(graph.renamed).fillna(stated))
+    spelled = match(stated.unique(), [*graph.terms.index.tolist(), *graph.renamed])
+    live = {term: graph.renamed.get(twin, twin) for term, twin in spelled.items()}
+    columns = graph.terms.index.get_indexer(stated.map(live))
     known = columns >= 0
     if not known.any():
         raise DataError(
