@@ -95,7 +95,9 @@ def _missing(graph: Graph, goal: Expression) -> str:
         needs = [
             (a, port) for actions in suppliers for a in actions for port in _unfilled(graph, a)
         ]
-        needs = needs[:_MOST_NEEDS]
+        # A step that has some of its inputs already is likely the one that was meant.
+        begun = [(a, port) for a, port in needs if any(n in graph.accepted for n in a.ports)]
+        needs = (begun or needs)[:_MOST_NEEDS]
         needs.sort(
             key=lambda need: len(_nearest(graph, need[1])[1]) / len(requirements(logic, need[1]))
         )
