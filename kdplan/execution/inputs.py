@@ -10,6 +10,7 @@ from kdplan.data.baskets import Baskets
 from kdplan.data.cells import count, quote
 from kdplan.data.columns import Column
 from kdplan.data.dataset import Dataset
+from kdplan.data.genes import reading as genes
 from kdplan.data.reading import read
 from kdplan.data.relational.database import Database
 from kdplan.errors import DataError, LimitError, TaskError
@@ -109,7 +110,8 @@ def read_inputs_for(
         elif ontology.entails(wanted, KD + "Transactions") and not _is_own(value):
             value = read(value, baskets=True)
         elif not _is_own(value):
-            value = Given(value, str(wanted))
+            kinds = [kind for kind in genes.KINDS if ontology.entails(wanted, KD + kind)]
+            value = genes.read_as(kinds[0], value) if kinds else Given(value, str(wanted))
         inputs.append(value)
     return inputs
 
@@ -227,4 +229,5 @@ def summary(given: Described) -> DataSummary:
         rows, items = given.matrix.shape
         reading = getattr(given, "reading", {"baskets": True})
         return DataSummary(given.name, rows, items, baskets=dict(reading))
-    return DataSummary(given.describe())
+    reader, keywords = getattr(given, "call", None) or ("read", None)
+    return DataSummary(getattr(given, "name", given.describe()), reading=keywords, reader=reader)

@@ -24,6 +24,7 @@ class DataSummary(NamedTuple):
     schema: Any = None  # How a table was read.
     baskets: dict[str, Any] | None = None  # The keywords of `read` that made baskets.
     reading: dict[str, Any] | None = None  # Those that made anything else but a table.
+    reader: str = "read"  # The public function that takes them.
 
 
 class HeldOut(NamedTuple):

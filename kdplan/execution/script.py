@@ -126,7 +126,7 @@ def _reading(data: DataSummary, columns: dict[str, list[str]], model: Any) -> Gr
     """Write the call of `read`, with what it inferred spelled out, so that it infers no other."""
     code = Coder({})
     if (keywords := data.baskets or data.reading) is not None:
-        call = code.call("return kdplan.read", [], keywords)
+        call = code.call(f"return kdplan.{data.reader}", [], keywords)
         return call._replace(items=["source", *call.items])
     if data.schema is None:
         return "return source"
