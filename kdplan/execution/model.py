@@ -91,6 +91,9 @@ class Model(BaseEstimator):
             # scikit-learn refuses no rows; a row of gaps shows the shape of the answer.
             blank = csr_array((1, first.width)) if first.is_sparse else first.features.reindex([0])
             return subset(self.steps_.predict(State.of([Table(blank), *others]).values), slice(0))
+        if isinstance(first, HoldsExamples) and not len(first.examples):
+            nothing = np.empty((0, len(self.classes_)) if hasattr(self, "classes_") else 0)
+            return Prediction(np.arange(0), nothing, nothing)
         return self.steps_.predict(State.of([first, *others]).values)
 
     def _inputs(self, X: Any) -> list[Any]:

@@ -47,17 +47,9 @@ def is_sql(source: Any) -> bool:
 
 def is_dict_of_tables(source: Any) -> bool:
     """Tell a dict of tables from a dict of columns."""
-    return (
-        isinstance(source, Mapping)
-        and any(
-            hasattr(value, "columns") or isinstance(value, str | PathLike)
-            for value in source.values()
-        )
-        and all(
-            Path(value).suffix if isinstance(value, str | PathLike) else hasattr(value, "__len__")
-            for value in source.values()
-        )
-    )
+    parts = list(source.values()) if isinstance(source, Mapping) else []
+    are_paths = len(parts) > 1 and all(isinstance(part, str | PathLike) for part in parts)
+    return are_paths or any(hasattr(part, "columns") for part in parts)
 
 
 def open_source(source: Any, options: Options) -> Source:

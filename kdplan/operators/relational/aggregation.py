@@ -84,11 +84,8 @@ def _telling(features: list[Any]) -> list[int]:
     """Return the features that vary among the examples, and repeat no earlier one."""
     first: dict[bytes, int] = {}
     for position, values in enumerate(features):
-        plain = (
-            values.codes
-            if isinstance(values, pd.Categorical)
-            else np.nan_to_num(values, nan=np.inf)
-        )
+        is_labels = isinstance(values, pd.Categorical)
+        plain = pd.factorize(values)[0] if is_labels else np.where(np.isnan(values), np.inf, values)
         if (plain != plain[0]).any():
             first.setdefault(blake2b(plain.tobytes()).digest(), position)
     return list(first.values())
