@@ -90,7 +90,7 @@ def _unmade(ontology: Ontology) -> Iterator[str]:
         primary = (
             logic.state(logic.cases(action.spec.inputs[0].type)) if action.transforms else None
         )
-        for state in (state for options in action.makes(primary) for state in options):
+        for state in (state for options in action.effect.on(primary) for state in options):
             for model in state.models:
                 # What a transformation merely hands on, it does not make.
                 made |= model & ~(primary.models[0] if primary else 0)

@@ -4,7 +4,6 @@ A named class is its IRI. Anything else is a `Compound`. The constructors flatte
 two spellings of one expression are equal.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -32,9 +31,9 @@ def local_name(iri: str) -> str:
     >>> local_name("urn:kdplan:kd#Table")
     'Table'
     """
-    return (
-        re.split("[#/]", iri.rstrip("#/"))[-1] if "#" in iri or "/" in iri else iri.split(":")[-1]
-    )
+    stem = iri.rstrip("#/")
+    cut = max(stem.rfind("#"), stem.rfind("/"))
+    return stem[(cut if cut >= 0 else stem.rfind(":")) + 1 :]
 
 
 def _joined(operator: str, parts: Iterable[Expression], neutral: str) -> Expression:

@@ -74,11 +74,11 @@ class Algorithm:
 
     def values(self, trait: str) -> tuple[Value, ...]:
         """Return every value of the annotation `kd:<trait>`."""
-        return next((values for key, values in self.traits if key == KD + trait), ())
+        return dict(self.traits).get(KD + trait, ()) if self.traits else ()
 
     def value(self, trait: str) -> Value | None:
         """Return the value of a single-valued annotation, such as `operator` or `cost`."""
-        return next(iter(self.values(trait)), None)
+        return (self.values(trait) or (None,))[0]
 
     def is_a(self, family: str) -> bool:
         """Say whether it falls under a family, given as an IRI or as a name in `kd:`."""

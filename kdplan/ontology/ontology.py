@@ -44,7 +44,8 @@ class Ontology:
     def _terms(self) -> dict[str, list[Term]]:
         terms: dict[str, list[Term]] = {}
         for term in self.catalogue.terms:
-            for name in {term.iri, term.name, unquote(term.name)}:
+            local = term.name
+            for name in {term.iri, local, unquote(local)}:
                 terms.setdefault(name, []).append(term)
         return terms
 

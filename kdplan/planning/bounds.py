@@ -116,3 +116,73 @@ def _successors(move: Move, layer: int) -> int:
         return move.reach
     images = [move.images.get(state, ()) for state in members(layer & move.ports[0])]
     return union(1 << state for outputs in images for state in outputs)
+
+
+class Heights:
+    """A dearer and sharper bound than `Rings`, for steps with several inputs.
+
+    Each port in turn adds the longest chain of new steps that it needs, when all the states that
+    the ports before it might use are counted as there already.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._given = union(graph.given)
+        self._lightest = min((move.weight for move in graph.moves), default=1)
+        self._cones: dict[int, int] = {}
+        self._options: dict[int, list[tuple[int, tuple[int, ...]]]] = {}
+        self._known: dict[tuple[int, int], int] = {}
+
+    def bound(self, ports: Iterable[OpenPort], there: int) -> int:
+        total = claimed = 0
+        for mask, _, unfinished in ports:
+            cone = self._cone(mask)
+            if mask & (there | unfinished | claimed):
+                claimed |= cone
+                continue
+            key = mask, (there | unfinished | claimed) & cone
+            if key not in self._known:
+                level = self._graph.level(mask)
+                self._known[key] = self._height(*key, level, {}) if key[1] & ~self._given else level
+            total += self._known[key]
+            claimed |= cone
+        return total
+
+    def _producers(self, mask: int) -> list[tuple[int, tuple[int, ...]]]:
+        """Return the weight and the ports of each way to fill a port, the simplest first."""
+        if mask not in self._options:
+            ways = {(move.weight, move.ports) for move, _ in self._graph.producers(mask)}
+            self._options[mask] = sorted(ways, key=lambda way: (len(way[1]), way))
+        return self._options[mask]
+
+    def _cone(self, mask: int) -> int:
+        """Return the states that any step upstream of a port may make."""
+        if mask not in self._cones:
+            cone = fresh = mask
+            while fresh:
+                fresh = union([self._graph.touched(state) for state in members(fresh)]) & ~cone
+                cone |= fresh
+            self._cones[mask] = cone
+        return self._cones[mask]
+
+    def _height(self, mask: int, free: int, cap: int, least: dict[int, tuple[int, bool]]) -> int:
+        """Return the weight of the longest chain to a port that is not free, or else `cap`."""
+        known, exact = least.get(mask, (self._lightest, False))
+        if exact or known >= cap:
+            return known if known < cap else cap
+        best = cap
+        for weight, ports in self._options.get(mask) or self._producers(mask):
+            room, longest = best - weight, 0
+            for port in ports:
+                if not port & free:
+                    height = (
+                        room if room <= self._lightest else self._height(port, free, room, least)
+                    )
+                    if height >= room:
+                        break
+                    longest = height if height > longest else longest
+            else:
+                if room > 0:
+                    best = weight + longest
+        least[mask] = best, best < cap
+        return best

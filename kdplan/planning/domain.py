@@ -16,54 +16,39 @@ Options: TypeAlias = tuple[State, ...]
 Family: TypeAlias = frozenset[str]
 
 
-class Action:
-    """An algorithm, with its ports as bits."""
+class Effect:
+    """What the algorithms with some output ports, and some facets to preserve, make."""
 
-    def __init__(self, spec: Algorithm, rank: int, domain: "Domain") -> None:
-        self.spec, self.rank = spec, rank  # Of equally cheap steps, the lower rank comes first.
-        self._domain = domain
-        self.families: Family = frozenset(spec.families)
-        self.ports = tuple([domain.port(port.type) for port in spec.inputs])
-        self.groups = tuple([port.group for port in spec.inputs])
-        self.transforms = bool(spec.inputs) and spec.inputs[0].carried
-        self.benefits: Family = frozenset(map(str, spec.values("benefits")))
-        self.stage = int(spec.value("stage") or 0)
-        # Actions of one shape read and make the same, and differ only in name.
-        form = (
-            self.ports,
-            self.groups,
-            spec.outputs,
-            spec.values("preserves"),
-            spec.is_a("Transformation"),
-            self.benefits,
-            self.stage,
-        )
-        self.shape = domain.shapes.setdefault(form, len(domain.shapes))
+    def __init__(self, spec: Algorithm, domain: "Domain") -> None:
+        self._spec, self._domain = spec, domain
         self._made: dict[tuple[State | None, int], tuple[Options, ...]] = {}
 
-    def is_in(self, family: Family) -> bool:
-        return not family.isdisjoint(self.families)
+    @cached_property
+    def changes(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
+        """For each output, the bits that it loses (-1 for all) and the cases that it gains."""
+        logic, spec = self._domain.logic, self._spec
+        preserved = spec.values("preserves")
+        # An algorithm that preserves facets but is no transformation hands on those alone.
+        whole = spec.is_a("Transformation")
+        changes = []
+        for port in spec.outputs:
+            lost, gained = -1, logic.cases(port.type)
+            if port.carried:
+                facets = (
+                    i for i, f in logic.facets.items() if (f.stable and whole) or i in preserved
+                )
+                kept = (mask for mask in map(logic.facet_masks.get, facets) if mask)
+                lost = logic.all_facets if whole else -1
+                lost &= ~union(mask for mask in kept if not mask & union(gained))
+            changes.append((lost, gained))
+        return tuple(changes)
 
     @cached_property
-    def effects(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
-        """For each output, the facet values that it loses and the cases that it gains."""
-        logic = self._domain.logic
-        gains = [logic.cases(port.type) for port in self.spec.outputs]
-        if not self.transforms:
-            return tuple((-1, gained) for gained in gains)
-        preserved = self.spec.values("preserves")
-        # Any other algorithm that preserves facets hands on those alone, and not the class.
-        whole = self.spec.is_a("Transformation")
-        facets = [i for i, f in logic.facets.items() if (f.stable and whole) or i in preserved]
-        kept, at_stake = [logic.facet_masks[i] for i in facets], logic.all_facets if whole else -1
-        return tuple(
-            (at_stake & ~union(m for m in kept if not m & union(gained)), gained)
-            if port.carried
-            else (-1, gained)
-            for port, gained in zip(self.spec.outputs, gains, strict=True)
-        )
+    def sets_facets(self) -> bool:
+        facets = self._domain.logic.all_facets
+        return any(case & facets for _, gained in self.changes for case in gained)
 
-    def makes(self, primary: State | None, ignored: int = 0) -> tuple[Options, ...]:
+    def on(self, primary: State | None, ignored: int = 0) -> tuple[Options, ...]:
         """Return what each output may be, leaving out the `ignored` facet values.
 
         An output with no options means that the algorithm cannot be applied.
@@ -71,7 +56,7 @@ class Action:
         if (known := self._made.get((primary, ignored))) is not None:
             return known
         made = []
-        for lost, gained in self.effects:
+        for lost, gained in self.changes:
             if ignored:
                 gained = tuple(dict.fromkeys([case & ~ignored for case in gained]))
             if lost == -1 or primary is None:
@@ -80,6 +65,35 @@ class Action:
                 state = self._domain.logic.transform(primary, lost, gained)
                 made.append((state,) if state else ())
         return self._made.setdefault((primary, ignored), tuple(made))
+
+
+class Action:
+    """An algorithm, with its ports as numbers."""
+
+    __slots__ = (
+        "benefits",
+        "effect",
+        "families",
+        "groups",
+        "ports",
+        "rank",
+        "spec",
+        "stage",
+        "transforms",
+    )
+
+    def __init__(self, spec: Algorithm, rank: int, domain: "Domain") -> None:
+        self.spec, self.rank = spec, rank  # Of equally cheap steps, the lower rank comes first.
+        self.families: Family = frozenset(spec.families)
+        self.ports = tuple([domain.port(port.type) for port in spec.inputs])
+        self.groups = tuple([port.group for port in spec.inputs])
+        self.transforms = bool(spec.inputs) and spec.inputs[0].carried
+        self.benefits: Family = frozenset(map(str, spec.values("benefits")))
+        self.stage = int(spec.value("stage") or 0)
+        self.effect = domain.effect(spec)
+
+    def is_in(self, family: Family) -> bool:
+        return not family.isdisjoint(self.families)
 
 
 class Domain:
@@ -98,7 +112,7 @@ class Domain:
         self.open_choices = ontology.catalogue.open_choices
         self._ports: dict[Expression, int] = {}
         self.requirements: list[Clauses] = []  # By port number; ports of one class share a number.
-        self.shapes: dict[object, int] = {}
+        self._effects: dict[object, Effect] = {}
         specs = [spec for spec in ontology.catalogue.algorithms if spec.inputs or spec.outputs]
         specs.sort(key=lambda spec: spec.value("handicap") or 0)
         self.actions = [Action(spec, rank, self) for rank, spec in enumerate(specs)]
@@ -111,9 +125,14 @@ class Domain:
     def prepare(self) -> None:
         """Compile now what is otherwise compiled when a task first needs it."""
         for action in self.actions:
-            for options in action.makes(None) if not action.transforms else ():
+            for options in action.effect.on(None) if not action.transforms else ():
                 for state in options:
                     self.accepting(state)
+
+    def effect(self, spec: Algorithm) -> Effect:
+        carries = bool(spec.inputs) and spec.inputs[0].carried
+        key = spec.outputs, carries and (spec.values("preserves"), spec.is_a("Transformation"))
+        return self._effects.get(key) or self._effects.setdefault(key, Effect(spec, self))
 
     def port(self, kind: Expression) -> int:
         if kind not in self._ports:

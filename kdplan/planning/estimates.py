@@ -6,10 +6,13 @@ It is the greatest of several lower bounds, each admissible although steps may b
 from typing import NamedTuple
 
 from kdplan.ontology.logic import union
-from kdplan.planning.bounds import NEVER, Distances, Rings
+from kdplan.planning.bounds import NEVER, Distances, Heights, Rings
 from kdplan.planning.graph import Graph, Move, first, members
 from kdplan.planning.needs import Needs
 from kdplan.planning.nodes import Node, OpenPort, Place
+
+# A search that meets more distinct situations than this is worth a dearer bound.
+_EASY = 300
 
 
 class _Way(NamedTuple):
@@ -23,6 +26,7 @@ class Estimates:
     def __init__(self, graph: Graph, needs: Needs) -> None:
         self._graph, self._needs = graph, needs
         self._rings = Rings(graph)
+        self._heights = Heights(graph)
         self._most = graph.problem.demands.max_steps
         self._heaviest = max((move.weight for move in graph.moves), default=1)
         self._known: dict[object, tuple[int, int, int, int]] = {}
@@ -87,6 +91,8 @@ class Estimates:
         whole = max([at[0] + levels[first(mask)] for mask, at, _ in ports], default=0)
         rest = self._rings.bound(ports, there)
         if not missing and not unread:
+            if len(self._known) > _EASY and there != -1:
+                rest = max(rest, self._heights.bound(ports, there))
             return rest, whole, 0, 0
         wanted = union([mask for mask, _, _ in ports])
         weight, marks, marked = self._landmarks(ports, wanted, there, made, missing, unread)

@@ -120,7 +120,7 @@ def _suppliers(graph: Graph, part: Expression) -> Iterator[Action]:
     domain = graph.problem.domain
     logic, clauses = domain.logic, domain.logic.clauses(part)
     for action in domain.actions:
-        made = [logic.state(gained) for _, gained in action.effects]
+        made = [logic.state(gained) for _, gained in action.effect.changes]
         if any(state and state.meets(clauses) for state in made):
             had = (
                 logic.state(logic.cases(action.spec.inputs[0].type)) if action.transforms else None

@@ -6,6 +6,7 @@ takes, and a set of states is an integer with a bit for each.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
 
@@ -79,9 +80,10 @@ def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
         if under not in roles:
             roles[under] = tuple([under.isdisjoint(family) for family in families])
         alone = single and action.is_in(single)
-        key = action if alone else (action.shape, roles[under])
+        shape = action.ports, action.groups, action.effect, action.benefits, action.stage
+        key = action if alone else (shape, roles[under])
         groups.setdefault(key, []).append(action)
-    ranked = (sorted(group, key=problem.cost) for group in groups.values())
+    ranked = (sorted(g, key=problem.cost) if len(g) > 1 else g for g in groups.values())
     return {group[0]: group for group in ranked}
 
 
@@ -91,7 +93,6 @@ class Graph:
         domain, demands = problem.domain, problem.demands
         self._peers = _interchangeable(problem)
         actions = list(self._peers)
-        self.ignored = ignorable_facets(problem, actions)
         self.states: list[State] = []
         self.levels: list[int] = []
         self.index: dict[State, int] = {}
@@ -106,14 +107,21 @@ class Graph:
             for state in members(move.reach):
                 self._makers[state].append(move)
         self._producers: dict[int, list[tuple[Move, int]]] = {}
+        self._touched: dict[int, int] = {}
         self._sources: dict[int, int] = {}
         self._families: dict[Family, int] = {}
         self._inverses: dict[tuple[Move, int], dict[int, int]] = {}
         self._preimages: dict[tuple[Move, int, int], int] = {}
 
+    @cached_property
+    def ignored(self) -> int:
+        """The values of the facets that cannot matter; worked out only once a facet turns up."""
+        return ignorable_facets(self.problem, list(self._peers))
+
     def project(self, options: Options) -> Options:
         """Return states without the facets that cannot matter."""
-        if not self.ignored:
+        facets = self.problem.domain.logic.all_facets
+        if not any(case & facets for state in options for case in state.cases) or not self.ignored:
             return options
         cases = dict.fromkeys(case & ~self.ignored for state in options for case in state.cases)
         return self.problem.domain.options(tuple(cases))
@@ -157,7 +165,9 @@ class Graph:
 
         def apply(move: Move, primary: int, level: int) -> None:
             state = self.states[primary] if primary >= 0 else None
-            outputs = move.action.makes(state, self.ignored)
+            outputs = move.action.effect.on(
+                state, self.ignored if move.action.effect.sets_facets else 0
+            )
             if all(outputs):
                 made.append((move, primary, outputs))
                 offer(outputs, level + move.weight)
@@ -210,11 +220,14 @@ class Graph:
 
     def _wire(self, made: list[tuple[Move, int, tuple[Options, ...]]]) -> None:
         index, accepted = self.index, self.accepted
+        masks: dict[tuple[Options, ...], tuple[int, ...]] = {}
         for move, primary, outputs in made:
             if primary >= 0:
                 move.images[primary] = tuple([index[options[0]] for options in outputs])
             else:
-                move.outputs = tuple(map(self.mask, outputs))
+                move.outputs = masks.get(outputs) or masks.setdefault(
+                    outputs, tuple(map(self.mask, outputs))
+                )
         for move in self.moves:
             move.ports = tuple([accepted[port] for port in move.action.ports])
             if move.images:
@@ -251,6 +264,12 @@ class Graph:
     def readers(self, states: int) -> int:
         """Return the moves that can read one of some states."""
         return union([move.bit for move in self.moves if move.reads & states])
+
+    def touched(self, state: int) -> int:
+        """Return what the steps that make a state read, and what else they make."""
+        if state not in self._touched:
+            self._touched[state] = union([m.reads | m.reach for m in self._makers[state]])
+        return self._touched[state]
 
     def makers(self, state: int) -> list[Move]:
         return self._makers[state]

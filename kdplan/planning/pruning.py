@@ -25,6 +25,7 @@ class Pruning:
         grouped = [
             (mask, move.action.groups.count(group))
             for move in graph.moves
+            if any(move.action.groups)
             for mask, group in zip(move.ports, move.action.groups, strict=True)
             if group
         ]

@@ -10,7 +10,7 @@ def ignorable_facets(problem: Problem, actions: list[Action]) -> int:
     """Return the values of the facets that no goal, constraint or useful port can depend on."""
     domain, demands = problem.domain, problem.demands
     logic = domain.logic
-    if not logic.all_facets or not any(action.transforms for action in actions):
+    if not any(action.transforms for action in actions):
         return 0
     # Each entry: if any of these bits matters, then so do those.
     links = [(_gains(logic, action, domain.requirements), action) for action in actions]
@@ -45,7 +45,7 @@ def _gains(logic: Logic, action: Action, requirements: list[tuple[int, ...]]) ->
     """Return the bits that an action can give an object which did not have them."""
     known = requirements[action.ports[0]] if action.transforms else ()
     return union(
-        _news(logic, gained, known if lost != -1 else ()) for lost, gained in action.effects
+        _news(logic, gained, known if lost != -1 else ()) for lost, gained in action.effect.changes
     )
 
 

@@ -79,7 +79,7 @@ def step_options(problem: Problem, draft: Draft) -> list[Sequence[Options]]:
             if (group := action.groups[place]) and source in sources[group - 1 : place]:
                 raise Fault(i, "takes one object twice, where it needs distinct ones.")
         primary = rows[sources[0][0]][sources[0][1]][0] if action.transforms else None
-        rows[i] = action.makes(primary)
+        rows[i] = action.effect.on(primary)
         if not all(rows[i]):
             raise Fault(i, "would make knowledge that the ontology says cannot exist.")
     return rows
