@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from threading import Lock
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ Codes: TypeAlias = NDArray[np.intp]
 
 COMPARE = {">=": np.greater_equal, "=<": np.less_equal, ">": np.greater, "<": np.less}
 _RADIX = 2**31
+_NUMBERING = Lock()  # Folds in several threads share an index.
 
 
 class TooManyBindings(LimitError):
@@ -88,11 +90,12 @@ class Index:
     def code(self, constant: Any) -> int:
         """Return the number of a constant, which may be new."""
         key = (constant,) if isinstance(constant, float) else constant
-        code = self._codes.setdefault(key, len(self.constants))
-        if code == len(self.constants):
-            self.constants.append(constant)
-            self.__dict__.pop("numbers", None)
-        return code
+        if key not in self._codes:
+            with _NUMBERING:
+                if self._codes.setdefault(key, len(self.constants)) == len(self.constants):
+                    self.constants.append(constant)
+                    self.__dict__.pop("numbers", None)
+        return self._codes[key]
 
     def encode(self, rows: Iterable[Sequence[Any]], arity: int) -> Codes:
         codes = [self.code(constant) for row in rows for constant in row]

@@ -1,11 +1,12 @@
 """What an RDF graph says in first-order terms: its facts, its sort theory and its modes."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from kdplan.data.cells import count
-from kdplan.data.logic.terms import ANY, Clause, Mode, Term, Var
+from kdplan.data.logic.terms import ANY, NUMBER, Clause, Mode, Term, Var
 from kdplan.data.logic.theory import Facts
 from kdplan.errors import DataError, OntologyError
 from kdplan.ontology.triples import (
@@ -24,9 +25,9 @@ from kdplan.ontology.triples import (
     reachable,
 )
 
-NUMBER = "number"
 _X, _Y, _Z = Var("X"), Var("Y"), Var("Z")
 _SAME, _INVERSE = OWL + "equivalentProperty", OWL + "inverseOf"
+_IDENTIFIER = re.compile(r"([a-z]I[Dd]|[#/:_](?i:id))$")
 _SMALL_WHOLE = ("byte", "negativeInteger", "nonPositiveInteger", "unsigned")
 
 
@@ -84,12 +85,15 @@ class KnowledgeBase:
     def modes(self) -> tuple[Mode, ...]:
         """A test for each class. A property leads from its domain to its range or to a constant."""
         modes = []
+        # The order of identifiers means nothing, so they are not compared.
+        keys = {name for name, _ in self.facts if _IDENTIFIER.search(name)}
+        keys.update(self.graph.typed(OWL + "InverseFunctionalProperty"))
         for name, arity in dict.fromkeys([*self.facts, *(r.head.predicate for r in self.rules)]):
             if arity == 1:
                 modes.append(Mode(name, "+", (ANY,)))
                 continue
             domain, values = self._sort(name, "domain"), self._values(name)
-            if any(isinstance(value, int | float) for value in values):
+            if name not in keys and any(isinstance(value, int | float) for value in values):
                 modes.append(Mode(name, "+-", (domain, NUMBER)))
             if any(isinstance(value, str) for value in values) or not values:
                 types = domain, self._sort(name, "range")

@@ -71,8 +71,9 @@ class _Parser:
     def __init__(self, text: str, source: str) -> None:
         self.text, self.source = text, source
         self.tokens = (
-            _Token(kind := str(found.lastgroup), found[kind], *found.span(kind))
+            _Token(kind, found[kind], *found.span(kind))
             for found in _TOKEN.finditer(text)
+            for kind in [str(found.lastgroup)]
         )
         self.last = self.next = next(self.tokens)
         self.prefix: dict[str, tuple[int, str]] = {}

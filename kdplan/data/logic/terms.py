@@ -8,6 +8,7 @@ Predicate: TypeAlias = tuple[str, int]  # A name and an arity.
 LIST, OPEN_LIST = "[]", "[|]"  # The last argument of an open list is its tail.
 COMPARISONS = (">=", "=<", ">", "<")
 ANY = "thing"  # The type that every value has.
+NUMBER = "number"
 
 
 class Var(NamedTuple):

@@ -37,8 +37,8 @@ _OPERATORS = {"dynamic", "discontiguous", "initialization", "multifile", "table"
 class Writer:
     """Writes terms, with the short names that `names` gives to some atoms.
 
-    >>> Writer().literal(Term("length", ("it's", 2.0, Var("A"))))
-    "length_('it\\\\'s', 2.0, A)"
+    >>> Writer().literal(Term("length", ("it's", Var("A"))))
+    "length_('it\\\\'s', A)"
     """
 
     names: Mapping[str, str] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kdplan.data.logic.index import Codes, Relation, firsts, row_codes
-from kdplan.data.logic.terms import ANY, COMPARISONS, Mode, Predicate, Term
+from kdplan.data.logic.terms import ANY, COMPARISONS, NUMBER, Mode, Predicate, Term
 from kdplan.data.logic.theory import Theory
 from kdplan.ontology.triples import reachable
 
@@ -63,8 +63,8 @@ class Language:
         """Say whether two types are one, or are sorts with a member in common."""
         if (own, wanted) not in self._fits:
             members = [self.index.relation((kind, 1)).rows for kind in (own, wanted)]
-            same = own == wanted or wanted == ANY or (own == ANY and wanted != "number")
-            self._fits[own, wanted] = same or bool(np.isin(*members).any())
+            same = own == wanted or wanted == ANY or (own == ANY and wanted != NUMBER)
+            self._fits[own, wanted] = same or bool(np.isin(members[0], members[1]).any())
         return self._fits[own, wanted]
 
     def _sorts(self, modes: list[Mode]) -> Move:

@@ -54,7 +54,7 @@ def first_order_subgroups(
         for places, covered in weighted_covering(features, members, max_conditions, most):
             premise = spell([Condition(features.bodies[place]) for place in sorted(places)], theory)
             size, hits = int(covered.sum()), int((covered & members).sum())
-            chance = log_fisher(hits, size, members.sum(), total) + log(len(aims))
+            chance = float(log_fisher(hits, size, members.sum(), total)) + log(len(aims))
             chance += log_search_space(features.tried, len(places), max_conditions)
             share, overall = hits / size, members.mean()
             measures = size / total, share, overall, size / total * (share - overall)
