@@ -83,11 +83,16 @@ def mode(values):
     return min(Counter(values).items(), key=lambda pair: (-pair[1], pair[0]), default=[None])[0]
 
 
+def call(function, operand):
+    return FUNCTIONS.get(function, function + "({})").format(operand)
+
+
 def query(feature, timed):
     """Translate a feature's name to SQL."""
     function, inside = re.fullmatch(r"(?:(\w+)\()?(.*?)\)?", feature).groups()
     inside, _, value = inside.partition(" = ")
-    inside, _, inner = inside.removesuffix(")").partition(".count(")
+    nested = re.fullmatch(r"(.*)\.(\w+)\(([^.]*)\.?(\w*)\)", inside)
+    inside, of_inner, inner, column = nested.groups() if nested else (inside, "", "", "")
     table, sources, tests, operand = "a", [], [], "*"
 
     def join(step, before, alias):
@@ -105,10 +110,11 @@ def query(feature, timed):
         tests += on
     if inner:
         end, on = join(inner, f"r{len(sources)}", "i")
-        operand = f"(select count(*) from {end} i where {' and '.join(on)})"
+        counted = call(of_inner, f"i.{column or 'id'}")
+        operand = f"(select {counted} from {end} i where {' and '.join(on)})"
     tests += [f"{operand} = '{value}'"] * bool(value)
     rows = f"select {'1' if operand == '*' else operand} v from {', '.join(sources)}"
-    selected = FUNCTIONS.get(function, f"{function or ''}({{}})").format("v")
+    selected = call(function or "", "v")
     rows += f" where {' and '.join(tests)}"
     return f"select (select {selected} from ({rows})) from a r0 order by r0.rowid"
 
@@ -120,9 +126,9 @@ def test_aggregates_equal_plain_sql(seed, timed, monkeypatch):
     tables = random_tables(seed)
     keys = dict.fromkeys(tables, "id") | {f"{t}.{c}": parent for t, c, parent in LINKS}
     database = kdplan.read(tables, keys=keys, target="a", time="a.t" if timed else None)
-    found = features(database, KeyPathAggregation(feature_limit=10_000, unfiltered=True))
+    found = features(database, KeyPathAggregation(3 if seed == 0 else 2, 10_000, unfiltered=True))
     built = found.drop(columns=["x", "k", "t"])
-    assert built.shape[1] > 500
+    assert built.shape[1] > 300
     with closing(sqlite3.connect(":memory:")) as connection:
         for name, table in tables.items():
             table.to_sql(name, connection, index=False)

@@ -42,6 +42,16 @@ def test_a_one_to_one_link_gives_the_other_row():
     np.testing.assert_array_equal(found["mean(orders.x)"], [2, np.nan, 0.5])
 
 
+def test_a_distant_table_is_reached_by_its_shortest_way():
+    tables = tiny(customer=[1, 1, 2])
+    tables["lines"] = pd.DataFrame({"order": [1, 2, 3], "product": ["tea", "jam", "jam"]})
+    tables["products"] = pd.DataFrame({"id": ["tea", "jam"], "kg": [0.5, 2]})
+    keys = KEYS | {"lines.order": "orders", "lines.product": "products.id"}
+    found = features(read_shop(tables, keys=keys))
+    np.testing.assert_array_equal(found["sum(orders.lines.products.kg)"], [2.5, 2, np.nan])
+    assert not any("products.lines" in name for name in found)
+
+
 def test_a_small_spread_survives_a_large_mean():
     found = features(read_shop(tiny(customer=[1, 1, 1], total=1e9 + np.array([0.25, 0.5, 0.75]))))
     assert found["std(orders.total)"][0] == 0.25
@@ -121,7 +131,7 @@ def test_an_unclear_time_is_refused():
 @BOTH
 def test_features_stop_at_the_limit_with_a_note(operator):
     database = kdplan.read(random_tables(0), keys=TANGLED, target="a")
-    found, notes = fitted(database, operator(feature_limit=30, max_joins=50))
+    found, notes = fitted(database, operator(feature_limit=30, join_depth=50))
     assert 10 < found.shape[1] - database.tables["a"].shape[1] <= 30
     assert "stopped at the limit of 30" in notes[0]
 

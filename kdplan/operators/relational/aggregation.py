@@ -18,7 +18,7 @@ from kdplan.operators.relational.base import (
 )
 from kdplan.operators.relational.columns import Columns
 from kdplan.operators.relational.paths import Path, reaches
-from kdplan.operators.relational.summaries import Fans, Summary, summaries_of
+from kdplan.operators.relational.summaries import Count, Nested, Numbers, Summary, summaries_of
 from kdplan.operators.table import Table
 
 
@@ -27,12 +27,12 @@ class KeyPathAggregation(Operator):
 
     def __init__(
         self,
-        max_joins: int = 3,
+        join_depth: int = 2,
         feature_limit: int = 1000,
         counted_values: int = 20,
         unfiltered: bool = False,
     ) -> None:
-        self.max_joins = whole("max_joins", max_joins, 1)
+        self.join_depth = whole("join_depth", join_depth, 1)
         self.feature_limit = whole("feature_limit", feature_limit, 1)
         self.counted_values = whole("counted_values", counted_values, 0)
         self.unfiltered = unfiltered
@@ -60,14 +60,16 @@ class KeyPathAggregation(Operator):
         self, columns: Columns, context: Context
     ) -> Iterator[tuple[Path, str, Summary]]:
         names: dict[Path, str] = {}
-        for reach in reaches(columns.database, self.max_joins, context):
+        for reach in reaches(columns.database, self.join_depth, context):
             path, before = reach.path, reach.path[:-1]
             names[path] = reach.name
-            for summary in summaries_of(reach, columns, self.counted_values):
-                yield path, reach.name, summary
+            summaries = list(summaries_of(reach, columns, self.counted_values))
+            yield from ((path, reach.name, summary) for summary in summaries)
             if path[-1].down and any(hop.down for hop in before):
                 label = reach.name[len(names[before]) + 1 :]
-                yield before, names[before], Fans(path[-1], label)
+                for inner in summaries:
+                    if isinstance(inner, Count | Numbers):
+                        yield before, names[before], Nested(path[-1], label, inner)
 
     def _values(self, columns: Columns) -> list[Any]:
         return [

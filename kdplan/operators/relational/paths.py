@@ -64,17 +64,23 @@ def split_at_fan(path: Path) -> tuple[Path, Path]:
     return path[:at], path[at:]
 
 
-def reaches(database: Database, max_joins: int, context: Context) -> Iterator[Reach]:
-    """Yield the paths that reach some row, shortest first, within the limits."""
+def reaches(database: Database, join_depth: int, context: Context) -> Iterator[Reach]:
+    """Yield the paths that reach some row, shortest first, within the limits.
+
+    A path that is longer than `join_depth` must be a shortest way to its table.
+    """
     main, rows = database.schema.main, database.rows
     cutoffs = database.times[main][rows] if database.times else None
     most = max(ALWAYS_JOINED, JOINED_PER_ROW * sum(map(len, database.tables.values())))
     visits = np.bincount(rows, minlength=len(database.tables[main])).astype(np.float64)
     waiting, found, large = deque([Reach((), "", visits)]), 0, []
+    distances = {main: 0}
     while waiting and found < MAX_PATHS:
         start = waiting.popleft()
         for hop in _hops_after(start.path, database.schema):
             path = (*start.path, hop)
+            if len(path) > max(join_depth, distances.setdefault(hop.end, len(path))):
+                continue
             name = f"{start.name}.{_label(hop, database.schema)}".removeprefix(".")
             visits = _visits(database, start, hop, cutoffs)
             if visits.sum() > most:
@@ -82,7 +88,7 @@ def reaches(database: Database, max_joins: int, context: Context) -> Iterator[Re
             elif visits.any():
                 found += 1
                 yield (reach := Reach(path, name, visits))
-                waiting.extend([reach] * (len(path) < max_joins))
+                waiting.append(reach)
     if large:
         context.note(f"No feature follows {quote(large, 20)}: each joins over {most:,} rows.")
     if waiting:

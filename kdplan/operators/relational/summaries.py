@@ -13,6 +13,8 @@ from kdplan.operators.relational.columns import DATE_PARTS, DAY, Columns
 from kdplan.operators.relational.paths import Hop, Reach
 from kdplan.operators.relational.walking import Groups, walk
 
+_OUTER = ("mean", "min", "max", "std")
+
 
 class Summary(Protocol):
     def names(self, path: str) -> list[str]:
@@ -118,19 +120,21 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Fans:
-    """How many children of one kind the rows have each."""
+class Nested:
+    """Statistics of a summary that each row has of its own children."""
 
     hop: Hop
     label: str
+    inner: Count | Numbers
 
     def names(self, path: str) -> list[str]:
-        return [f"{function}({path}.count({self.label}))" for function in ("mean", "min", "max")]
+        return [f"{f}({path}.{name})" for name in self.inner.names(self.label) for f in _OUTER]
 
     def values(self, columns: Columns, groups: Groups) -> list[Any]:
         pieces = walk(columns.database, (self.hop,), groups.each_row())
-        sizes = np.concatenate([piece.sizes for piece in pieces]).astype(np.float64)
-        return statistics.of_numbers(groups, sizes)[:3]
+        inner = zip(*(self.inner.values(columns, piece) for piece in pieces), strict=True)
+        outer = (statistics.of_numbers(groups, np.concatenate(parts)) for parts in inner)
+        return [found[statistics.OF_NUMBERS.index(f)] for found in outer for f in _OUTER]
 
 
 def summaries_of(reach: Reach, columns: Columns, counted: int) -> Iterator[Summary]:

@@ -88,15 +88,15 @@ class Words:
 class Wordification(Operator):
     """One row for each example: its own columns, and the weights of the commonest words."""
 
-    def __init__(self, max_joins: int = 3, feature_limit: int = 1000, intervals: int = 4) -> None:
-        self.max_joins = whole("max_joins", max_joins, 1)
+    def __init__(self, join_depth: int = 2, feature_limit: int = 1000, intervals: int = 4) -> None:
+        self.join_depth = whole("join_depth", join_depth, 1)
         self.feature_limit = whole("feature_limit", feature_limit, 1)
         self.intervals = whole("intervals", intervals, 2)
 
     def fit(self, *inputs: Any, context: Context) -> Table:
         columns, room = Columns(inputs[0]), self.feature_limit
         self.paths_: list[tuple[Path, str, list[Words]]] = []
-        for reach in reaches(columns.database, self.max_joins, context):
+        for reach in reaches(columns.database, self.join_depth, context):
             found, is_all = _vocabulary(reach, columns, self.intervals, room)
             self.paths_.append((reach.path, reach.name, found))
             room -= sum(len(words.words) for words in found)
