@@ -6,12 +6,10 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from kdplan.errors import StorageError, TaskError
 from kdplan.experience import schema
@@ -203,20 +201,3 @@ def _configure_sqlite(connection: Any, _: object) -> None:
 
 def _dispose(engine: sa.Engine, process: int) -> None:
     engine.dispose(close=process == os.getpid())
-
-
-@cache
-def insert(dialect: str, table: sa.Table) -> sa.Insert:
-    """Return an insert that keeps the row that is there, unless the new one supersedes it."""
-    statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
-    new = statement.excluded
-    if table is schema.runs:
-        supersedes = (table.c.status != "ok") & (new.status == "ok")
-    elif table is schema.feedback:
-        supersedes = new.given > table.c.given
-    else:
-        return statement.on_conflict_do_nothing()
-    values = {column.name: new[column.name] for column in table.c if not column.primary_key}
-    return statement.on_conflict_do_update(
-        index_elements=list(table.primary_key), set_=values, where=supersedes
-    )

@@ -18,6 +18,7 @@ from kdplan.errors import TaskError
 from kdplan.experience import listing, runtime, schema, storing
 from kdplan.experience.connection import Database
 from kdplan.experience.data import meta_features
+from kdplan.experience.inserting import write
 from kdplan.experience.records import Run, Setup, current_user
 from kdplan.experience.rows import in_utc
 from kdplan.experience.scope import Names, Scope
@@ -90,7 +91,7 @@ class Experience:
         said = printable(user or current_user()), int(rating), lines, in_utc(datetime.now(UTC))
         with self._database.transaction(write=True) as connection:
             row = listing.one_run(connection, run).id, *said
-            storing.write(connection, [(schema.feedback, row)])
+            write(connection, [(schema.feedback, row)])
 
     def merge(self, other: "Place | Experience") -> int:
         """Add what another database holds and this one lacks. Return the number of new runs."""
@@ -110,11 +111,11 @@ class Experience:
 
         return self._grown_by(lambda connection: storing.add(connection, read_lcdb(path)))
 
-    def _grown_by(self, write: Callable[[sa.Connection], None]) -> int:
+    def _grown_by(self, grow: Callable[[sa.Connection], None]) -> int:
         count = sa.select(sa.func.count()).select_from(schema.runs)
         with self._database.transaction(write=True) as connection:
             before = connection.execute(count).scalar_one()
-            write(connection)
+            grow(connection)
             self._database.survey(connection)
             return connection.execute(count).scalar_one() - before
 

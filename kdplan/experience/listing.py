@@ -13,7 +13,7 @@ from kdplan.experience import schema
 from kdplan.experience.schema import runs, scores, workflows
 from kdplan.experience.scope import Scope, among
 from kdplan.experience.storing import ANY_METRIC
-from kdplan.workflow.dag import GIVEN, Source, Step, Workflow, assemble
+from kdplan.workflow.dag import Source, Step, Workflow, assemble
 
 if TYPE_CHECKING:
     from kdplan.ontology.ontology import Ontology
@@ -109,12 +109,13 @@ def planned(connection: sa.Connection, name: str, ontology: "Ontology") -> Workf
     if text is None:
         raise TaskError(f"Run {name} was not planned by kdplan, so it has no workflow to return.")
     plan = json.loads(text)
-    sources = {given["name"]: Source(GIVEN, i) for i, given in enumerate(plan["inputs"])}
-    steps = []
-    for i, step in enumerate(plan["steps"]):
-        inputs = tuple(sources[name] for name in step["inputs"])
-        outputs = tuple(ontology.describe(made["description"]) for made in step["outputs"])
-        steps.append(Step(ontology.algorithm(step["iri"]), inputs, outputs))
-        sources |= {made["name"]: Source(i, port) for port, made in enumerate(step["outputs"])}
-    given = [ontology.describe(item["description"]) for item in plan["inputs"]]
-    return assemble(given, steps, [sources[name] for name in plan["goals"]], plan["cost"])
+    steps = [
+        Step(ontology.algorithm(iri), _sources(inputs), tuple(map(ontology.describe, outputs)))
+        for iri, inputs, outputs in plan["steps"]
+    ]
+    given = [ontology.describe(text) for text in plan["inputs"]]
+    return assemble(given, steps, _sources(plan["goals"]), plan["cost"])
+
+
+def _sources(pairs: list[list[int]]) -> tuple[Source, ...]:
+    return tuple(Source(*pair) for pair in pairs)

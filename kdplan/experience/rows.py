@@ -7,19 +7,15 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
-import sqlalchemy as sa
-
 from kdplan.errors import StorageError
 from kdplan.experience import schema
 from kdplan.experience.data import DataRecord
+from kdplan.experience.inserting import Row
 from kdplan.experience.privacy import censored, seal
 from kdplan.experience.records import HIGHER_IS_BETTER, Run, digest, to_json
 from kdplan.knowledge import Algorithm, Description
 from kdplan.workflow.dag import GIVEN, Workflow
 from kdplan.workflow.labels import JOIN, SELECT, printable, settings
-from kdplan.workflow.text import to_data
-
-Row = tuple[sa.Table, tuple[Any, ...]]  # The values are in the order of the table's columns.
 
 GOAL = -2  # In `edges`, the step that stands for the workflow's goals.
 
@@ -34,9 +30,9 @@ def _id(*content: object) -> int:
     return id_of(digest(*content))
 
 
-@lru_cache(maxsize=64)
-def _written(inputs: tuple[Description, ...]) -> str:
-    return "; ".join(map(str, inputs))
+@lru_cache(maxsize=1024)
+def _written(description: Description) -> str:
+    return str(description)
 
 
 def in_utc(moment: datetime) -> datetime:
@@ -48,7 +44,7 @@ def rows_of(run: Run, stored: set[Any]) -> Iterator[Row]:
     """Yield the rows of a run, but for shared parts that are in `stored`, which gains the rest."""
     setup = run.setup
     given = setup.workflow.inputs if isinstance(setup.workflow, Workflow) else ()
-    inputs, versions = _written(given), setup.versions
+    inputs, versions = "; ".join(map(_written, given)), setup.versions
     dataset, workflow = _id(setup.data.fingerprint), id_of(setup.workflow_key)
     task, environment = _id(dataset, inputs, run.goal), _id(*sorted(versions.items()))
     target = setup.data.target and printable(setup.data.target)
@@ -92,7 +88,10 @@ def _metrics(run: Run) -> Iterator[Row]:
 
 def _plan(workflow: int, abstract: Workflow | None) -> Iterator[Row]:
     if abstract is not None:
-        yield schema.plans, (workflow, to_json(to_data(abstract)))
+        steps = [(step.iri, step.inputs, [*map(_written, step.outputs)]) for step in abstract.steps]
+        plan: dict[str, Any] = {"inputs": [*map(_written, abstract.inputs)], "steps": steps}
+        plan |= {"goals": abstract.goals, "cost": abstract.cost}
+        yield schema.plans, (workflow, to_json(plan))
 
 
 def _workflow(id_: int, workflow: Workflow | str) -> Iterator[Row]:
@@ -116,7 +115,7 @@ def _workflow(id_: int, workflow: Workflow | str) -> Iterator[Row]:
             yield schema.edges, (id_, i, port, *source)
         for name, value in step.parameters:
             numeric = isinstance(value, Real) and not isinstance(value, bool)
-            number = float(value) if numeric and value == value else None  # type: ignore[arg-type]
+            number = _as(float, value) if numeric else None
             yield schema.parameters, (id_, i, name, to_json(value), number)
     for port, source in enumerate(workflow.goals):
         yield schema.edges, (id_, GOAL, port, *source)
@@ -174,7 +173,7 @@ def _run(run: Run, links: tuple[int, ...]) -> Iterator[Row]:
 
 def _as(kind: type, value: Any) -> Any:
     """Return a number as Python's own, since the drivers do not take numpy's."""
-    return None if value is None or value != value else kind(value)
+    return None if value is None or not math.isfinite(value) else kind(value)
 
 
 def _finite(values: Mapping[str, float]) -> Iterator[tuple[str, float]]:

@@ -21,17 +21,19 @@ _LEAST_UNIT, _MOST_UNITS = 1e-3, 100_000
 def timings(scope: Scope) -> pd.DataFrame:
     """Return the mean seconds of each algorithm in one fold, by dataset and training rows.
 
-    Where a run's steps were not timed singly, its learners are charged with the whole.
+    A learner that was never timed singly is charged with the whole of its runs.
     """
     of_step = (step_times.c.run_id == runs.c.id) & (step_times.c.step == steps.c.step)
     whole = runs.c.seconds / sa.case((runs.c.folds > 0, runs.c.folds), else_=1)
     seconds = sa.func.coalesce(step_times.c.seconds, sa.case((steps.c.role == "learner", whole)))
     keys = *steps.c["algorithm", "iri"], *runs.c["dataset_id", "train_rows"]
-    query = sa.select(*keys, sa.func.avg(seconds).label("seconds")).group_by(*keys)
+    singly = step_times.c.seconds.is_not(None).label("singly")
+    query = sa.select(*keys, singly, sa.func.avg(seconds).label("seconds")).group_by(*keys, singly)
     query = query.join_from(runs, steps, steps.c.workflow_id == runs.c.workflow_id)
     query = query.outerjoin(step_times, of_step).where(*scope.conditions)
     timed = runs.c.status == "ok", runs.c.seconds.is_not(None), steps.c.role != "plumbing"
     table = scope.frame(query.where(*timed)).astype({"seconds": float, "train_rows": float})
+    table = table[table["singly"] == table.groupby("algorithm")["singly"].transform("max")]
     table = table.join(scope.meta_features("rows", "columns"), on="dataset_id")
     return table.assign(rows=table["train_rows"].fillna(table["rows"]))
 

@@ -103,7 +103,7 @@ class Scope:
 
     def metric(self, name: str | None) -> Metric:
         """Return a metric by name: by default accuracy, rmse or the first that the runs have."""
-        known = {name: high for name, high in self.connection.execute(schema.metrics.select())}
+        known = dict[str, bool](self.connection.execute(schema.metrics.select()).all())
         if name is not None and name not in known:
             raise unknown("metric", str(name), known)
         usual = sorted(known, key=lambda each: (each not in _USUAL_METRICS, each))
@@ -126,7 +126,7 @@ class Scope:
 
         A learner that only failed has the worst score, an infinite one. One not tried has NaN.
         """
-        keys = runs.c.dataset_id, runs.c.workflow_id
+        keys = runs.c.workflow_id, runs.c.dataset_id
         each = self.scored(metric, *keys, sa.func.avg(scores.c.value).label("mean"))
         each = each.where(~runs.c.sampled).group_by(*keys).subquery()
         pick = sa.func.max if metric.higher_is_better else sa.func.min

@@ -4,33 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from kdplan.experience import schema
-from kdplan.experience.connection import insert
+from kdplan.experience.inserting import write
 from kdplan.experience.privacy import unseal
 from kdplan.experience.records import Fold, Run, Setup
-from kdplan.experience.rows import Row, id_of, rows_of
+from kdplan.experience.rows import id_of, rows_of
 
 _BATCH = 5_000
 
 # Scores are kept by metric first. Naming every metric lets a search by run use that order.
 ANY_METRIC = schema.scores.c.metric.in_(sa.select(schema.metrics.c.name))
-
-
-def write(connection: sa.Connection, rows: Iterable[Row]) -> None:
-    """Insert rows, in an order that is the same for every writer."""
-    by_table = defaultdict(list)
-    for table, values in rows:
-        by_table[table].append(values)
-    for table in filter(by_table.__contains__, schema.CONTENT):
-        names = table.c.keys()
-        key = itemgetter(*(names.index(column.name) for column in table.primary_key))
-        named = [dict(zip(names, row, strict=True)) for row in sorted(by_table[table], key=key)]
-        connection.execute(insert(connection.dialect.name, table), named)
 
 
 def add(connection: sa.Connection, runs: Iterable[Run]) -> None:

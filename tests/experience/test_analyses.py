@@ -215,7 +215,7 @@ def test_estimates_follow_each_algorithms_law_and_steer_the_planner(experience):
     table = "ClassificationTable and " + " and ".join(
         f"{facet} value Absent" for facet in ("categories", "dates", "text")
     )
-    experience.record(run("d250", chain("MeanImputer", "SVC"), 0.5, seconds=laws["SVC"](250)))
+    experience.record(run(dataset, chain("MeanImputer", "SVC"), 0.5, seconds=1e6))
     for rows, quickest in ((1500, "SVC"), (50_000, "RandomForestClassifier")):
         estimated = experience.run_times((rows, 10)).set_index("algorithm")["seconds"]
         assert estimated[list(laws)].tolist() == pytest.approx(

@@ -127,7 +127,8 @@ def test_a_success_replaces_a_failure_and_nothing_replaces_it(experience):
         experience.record(each)
     found = experience.find(failed.setup)
     assert (found.status, found.error, found.scores) == ("ok", "", {"accuracy": 0.5})
-    assert len(experience.runs()) == 1
+    experience.record(run("d", "B", error="No."), run("d", "B", 0.25), run("d", "B", 0.75))
+    assert experience.runs()[["status", "accuracy"]].values.tolist() == [["ok", 0.25], ["ok", 0.5]]
 
 
 def test_a_metric_needs_a_direction(local):

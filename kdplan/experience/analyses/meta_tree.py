@@ -39,7 +39,7 @@ def meta_tree(scope: Scope, metric: Metric, a: str, b: str, margin: float, depth
     ).fit(x, outcome)
     leaves = _leaves(tree.tree_, 0, features, outcome)
     table = pd.DataFrame(
-        [(" and ".join(rule) or "always", *counts) for rule, counts in leaves],
+        [(" and ".join(rule.values()) or "always", *counts) for rule, counts in leaves],
         columns=["rule", *_OUTCOMES],
     )
     verdicts = np.array([a, "draw", b])
@@ -61,8 +61,11 @@ def meta_tree(scope: Scope, metric: Metric, a: str, b: str, margin: float, depth
 
 def _leaves(
     tree: Any, node: int, features: pd.DataFrame, outcome: Any
-) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Yield each leaf's conditions and outcomes. Leaves with one verdict become one."""
+) -> Iterator[tuple[dict[Any, str], Any]]:
+    """Yield each leaf's conditions and outcomes.
+
+    Leaves with one verdict become one, and a tighter bound on a feature replaces the looser.
+    """
     counts = np.bincount(outcome, minlength=len(_OUTCOMES))
     found = []
     if tree.children_left[node] >= 0:
@@ -76,8 +79,9 @@ def _leaves(
         ):
             condition = _condition(column, sign, threshold, gaps[rows].any())
             below_it = _leaves(tree, child, features[rows], outcome[rows])
-            found += [((condition, *rule), part) for rule, part in below_it]
-    yield from found if len({part.argmax() for _, part in found}) > 1 else [((), counts)]
+            bound = column.name, sign, np.isinf(threshold)
+            found += [({bound: condition} | rule, part) for rule, part in below_it]
+    yield from found if len({part.argmax() for _, part in found}) > 1 else [({}, counts)]
 
 
 def _condition(column: pd.Series, sign: str, threshold: float, takes_gaps: bool) -> str:
