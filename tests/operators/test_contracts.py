@@ -13,7 +13,7 @@ from kdplan.errors import DataError
 from kdplan.execution.binding import bind
 from kdplan.execution.interpreter import FittedSteps, Interpreter, State
 from kdplan.execution.program import compile_program
-from kdplan.expressions import KD, local_name, to_manchester
+from kdplan.expressions import local_name, to_manchester
 from kdplan.ontology.load import load_ontology
 from kdplan.operators import registry
 from kdplan.operators.base import Context
