@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.cluster import FeatureAgglomeration
+from sklearn.decomposition import TruncatedSVD
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
@@ -13,15 +15,16 @@ from kdplan.operators.fitting import Wrapped, dense
 from kdplan.operators.table import Table, codes_of, seen_categories
 
 WORTH_SPARSE = 500_000  # Cells; below this most learners are quicker on dense data.
+_NEED_TWO_COLUMNS = (TruncatedSVD, FeatureAgglomeration)
 
 
 class Transformer(Wrapped):
-    """A transformer of a table's features. A table with no columns passes through."""
+    """A transformer of a table's features. A table with too few columns passes through."""
 
     def fit(self, *inputs: Any, context: Context) -> Table:
         (table,) = inputs
         self.estimator_ = None
-        if not table.width:
+        if table.width < (2 if isinstance(self.estimator, _NEED_TWO_COLUMNS) else 1):
             return table
         self.estimator_ = self.prepared(table, context)
         made = self.estimator_.fit_transform(self.trainable(table), table.y)

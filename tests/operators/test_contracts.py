@@ -171,6 +171,19 @@ def test_operator_makes_what_the_ontology_promises(algorithm):
             assert "rule" in state.values[made].columns
 
 
+@pytest.mark.parametrize(
+    "algorithm", [a for a in ON_TABLES if a.values("benefits")], ids=lambda each: each.name
+)
+def test_an_optional_step_copes_with_a_single_column(algorithm):
+    table = Table(
+        pd.DataFrame({"x": np.linspace(0, 1, 20)}), pd.Series([0, 1] * 10, dtype="category")
+    )
+    defaults = {p.keyword: p.default for p in algorithm.parameters if p.default is not None}
+    operator = registry.build(algorithm.value("operator"), defaults, transforms=True)
+
+    assert operator.fit(table, context=Context()).width >= 1
+
+
 def test_the_catalogue_has_at_least_80_algorithms_and_each_has_an_operator():
     assert len(ALGORITHMS) >= 80
     for algorithm in ALGORITHMS:
