@@ -107,6 +107,10 @@ def read_inputs_for(
         elif ontology.entails(wanted, KD + "Database") and not _is_own(value):
             value, roles = read(value, **roles), {}
             _check_database(value, wanted)
+        elif ontology.entails(wanted, "LogicProgram or SemanticDataset") and not _is_own(value):
+            value, roles = read(value, **roles), {}
+            if not ontology.entails(value.describe(), str(wanted)):
+                raise DataError(f"The workflow reads a {wanted}. Name the goal to plan again.")
         elif ontology.entails(wanted, KD + "Transactions") and not _is_own(value):
             value = read(value, baskets=True)
         elif not _is_own(value):

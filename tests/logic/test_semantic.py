@@ -102,7 +102,8 @@ def test_unused_axioms_and_imports_are_noted(write):
 
 def test_prolog_loads_the_export_and_names_stay_text(write, prolog):
     hostile = "x'). :- halt(3). %\\ \n é"
-    extra = f""":ann :length 2 ; :length_ 3 ; :term_expansion "a" ; :note {rdflib.Literal(hostile).n3()} ;
+    extra = f""":ann :length 2 ; :length_ 3 ; :term_expansion "a" ;
+        :note {rdflib.Literal(hostile).n3()} ;
         a :halt , :dynamic , <urn:test#:-> , <urn:other#Dog> ; :tiny 1e-7 ; :table :mod ."""
     data = kdplan.read(write("pets.ttl", PETS + extra), target="happy")
     goal = (

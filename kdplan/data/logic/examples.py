@@ -1,13 +1,14 @@
 """The examples of a first-order problem: which individuals they are, and their labels."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
 
 from kdplan.data.cells import quote
 from kdplan.data.dataset import Dataset
+from kdplan.data.logic.terms import Mode
 from kdplan.data.schema import Schema
 from kdplan.errors import DataError
 
@@ -54,8 +55,9 @@ class LogicSchema:
     """The kind of knowledge that a model was fitted on. It is saved with the model."""
 
     kind: str
+    reading: dict[str, str] = field(default_factory=dict, compare=False)  # Keywords of `read`.
 
-    def conform(self, source: Any) -> Any:
+    def conform(self, source: Any, **_options: Any) -> Any:
         """Return other knowledge of the same kind."""
         if getattr(source, "schema", None) == self:
             return source
@@ -63,3 +65,30 @@ class LogicSchema:
             f"This model predicts for a {self.kind}, which says what the examples are. Pass what "
             "kdplan.read(files, examples=...) returns."
         )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class AboutExamples:
+    """Logical knowledge with examples. The labels are in `examples` and nowhere else."""
+
+    schema: LogicSchema
+    examples: Any = None  # A table: the keys of each example, and the target.
+    head: Mode | None = None  # The target predicate, with an argument for each key of an example.
+    names: Mapping[str, str] = field(default_factory=dict)  # Short names to print for IRIs.
+    notes: tuple[str, ...] = ()
+    name: str = "data"
+
+    def __len__(self) -> int:
+        return 0 if self.examples is None else len(self.examples)
+
+    def describe(self) -> str:
+        """Return the class of knowledge, in Manchester syntax."""
+        return self.schema.kind
+
+    def with_examples(self, examples: Any) -> Self:
+        """Return the same knowledge about other examples."""
+        return replace(self, examples=examples)
+
+    def take(self, rows: Any) -> Self:
+        """Return the same knowledge about the examples at these positions."""
+        return self.with_examples(self.examples.take(rows))

@@ -112,7 +112,6 @@ def read_prolog(
         head=keyed,
         examples=table,
         notes=tuple(notes),
-        name=paths[0].name.partition(".")[0],
     )
 
 

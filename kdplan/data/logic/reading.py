@@ -1,5 +1,6 @@
 """Which files are Prolog or RDF, and reading them."""
 
+from dataclasses import replace
 from os import PathLike
 from os.path import isdir
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from kdplan.data.building import Request
 from kdplan.data.files import local_path, suffix
-from kdplan.data.logic.examples import LogicSchema
+from kdplan.data.logic.examples import AboutExamples
 from kdplan.data.options import Options
 from kdplan.errors import DataError
 
@@ -40,15 +41,21 @@ def read(source: Any, request: Request, options: Options, examples: Any = None) 
         )
     parts = source if isinstance(source, list | tuple) else [source]
     paths = list(dict.fromkeys(path for part in parts for path in _files(part)))
-    if all(suffix(path) in _RDF for path in paths):
-        return read_rdf(paths, target, examples)
-    if any(suffix(path) in _RDF for path in paths):
+    in_rdf = {suffix(path) in _RDF for path in paths}
+    if len(in_rdf) > 1:
         raise DataError("These files mix Prolog and RDF. Pass a list of the files of one kind.")
-    return read_prolog(paths, target, examples, options.encoding)
+    data: AboutExamples = (
+        read_rdf(paths, target, examples)
+        if in_rdf.pop()
+        else read_prolog(paths, target, examples, options.encoding)
+    )
+    reading = {"target": str(target)} if isinstance(target, str | PathLike) else {}
+    name = Path(parts[0]).absolute().name.partition(".")[0]
+    return replace(data, name=name, schema=replace(data.schema, reading=reading))
 
 
 def _is_read(source: Any) -> bool:
-    return isinstance(getattr(type(source), "schema", None), LogicSchema)
+    return isinstance(source, AboutExamples)
 
 
 def _files(source: str | PathLike[str]) -> list[Path]:

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import pandas as pd
 
 from kdplan.data.cells import count, quote
 from kdplan.data.files import local_path, read_bytes, read_text
-from kdplan.data.logic.examples import LogicSchema, labelled, unlabelled
+from kdplan.data.logic.examples import AboutExamples, LogicSchema, labelled, unlabelled
 from kdplan.data.logic.owl import KnowledgeBase, constant, related_properties
 from kdplan.data.logic.terms import ANY, Mode
 from kdplan.data.logic.theory import Theory
@@ -24,39 +25,20 @@ _LISTS = {"pos.txt": True, "neg.txt": False}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SemanticDataset:
+class SemanticDataset(AboutExamples):
     """An ontology, annotations in its terms, and the examples. No annotation holds a label."""
 
     base: KnowledgeBase
-    examples: Any  # A table: the IRI of each example, and the target.
-    head: Mode
-    names: Mapping[str, str]  # The short name of each IRI.
-    notes: tuple[str, ...] = ()
-    name: str = "data"
-    schema: ClassVar[LogicSchema] = LogicSchema("SemanticDataset")
-
-    def __len__(self) -> int:
-        return len(self.examples)
+    schema: LogicSchema = field(default_factory=partial(LogicSchema, "SemanticDataset"))
 
     def __repr__(self) -> str:
         facts = count(sum(map(len, self.base.facts.values())), "annotation")
         return f"<SemanticDataset {self.name}: {count(len(self), 'example')}, {facts}>"
 
-    def describe(self) -> str:
-        """Return the class of knowledge, in Manchester syntax."""
-        return self.schema.kind
-
-    def with_examples(self, examples: Any) -> Self:
-        """Return the same knowledge about other examples."""
-        return replace(self, examples=examples)
-
-    def take(self, rows: Any) -> Self:
-        """Return the same knowledge about the examples at these positions."""
-        return self.with_examples(self.examples.take(rows))
-
     def to_prolog(self) -> str:
         """Return what the four converters make, as one Prolog program."""
-        base, about = self.base, {"head": self.head, "examples": self.examples, "names": self.names}
+        base = self.base
+        about: dict[str, Any] = {"head": self.head, "examples": self.examples, "names": self.names}
         return Theory(facts=base.facts, rules=base.rules, modes=base.modes, **about).to_prolog()
 
 
@@ -100,7 +82,6 @@ def read_rdf(paths: Sequence[Path], target: Any, examples: Any) -> SemanticDatas
         head=Mode(name, "+", (ANY,)),
         names=names,
         notes=(*notes, *base.notes),
-        name=paths[0].name.partition(".")[0],
     )
 
 

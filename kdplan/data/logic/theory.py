@@ -1,12 +1,13 @@
 """A first-order learning problem, or some of its parts."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from kdplan.data.cells import count
 from kdplan.data.logic.datalog import saturate
-from kdplan.data.logic.examples import LogicSchema, keys_of
+from kdplan.data.logic.examples import AboutExamples, LogicSchema, keys_of
 from kdplan.data.logic.index import Index
 from kdplan.data.logic.terms import Clause, Mode, Predicate, Term
 from kdplan.data.logic.writing import Writer
@@ -31,18 +32,13 @@ class Facts(dict[Predicate, list[tuple[Any, ...]]]):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Theory:
-    """Facts, rules, modes and examples. The labels are in `examples` and nowhere else."""
+class Theory(AboutExamples):
+    """Facts, rules, modes and examples."""
 
     facts: Facts = field(default_factory=Facts)
     rules: tuple[Clause, ...] = ()
     modes: tuple[Mode, ...] = ()
-    head: Mode | None = None  # The target predicate, with an argument for each key of an example.
-    examples: Any = None  # A table: the keys of each example, and the target.
-    names: Mapping[str, str] = field(default_factory=dict)  # Short names to print for IRIs.
-    notes: tuple[str, ...] = ()
-    name: str = "data"
-    schema: ClassVar[LogicSchema] = LogicSchema("LogicProgram")
+    schema: LogicSchema = field(default_factory=partial(LogicSchema, "LogicProgram"))
 
     @classmethod
     def union(cls, parts: Sequence["Theory"]) -> "Theory":
@@ -52,9 +48,6 @@ class Theory:
             values = (getattr(part, key) for part in parts)
             found[key] = next((v for v in values if v is not None and len(v)), None)
         return cls(**{key: value for key, value in found.items() if value is not None})
-
-    def __len__(self) -> int:
-        return 0 if self.examples is None else len(self.examples)
 
     def __repr__(self) -> str:
         sizes = {
@@ -68,18 +61,6 @@ class Theory:
     @property
     def index(self) -> Index:
         return self.facts.index(self.rules)
-
-    def describe(self) -> str:
-        """Return the class of knowledge, in Manchester syntax."""
-        return self.schema.kind
-
-    def with_examples(self, examples: Any) -> Self:
-        """Return the same knowledge about other examples."""
-        return replace(self, examples=examples)
-
-    def take(self, rows: Any) -> Self:
-        """Return the same knowledge about the examples at these positions."""
-        return self.with_examples(self.examples.take(rows))
 
     def to_prolog(self) -> str:
         """Return a program that SWI-Prolog loads and `read` reads. Labels are last arguments."""
