@@ -1,6 +1,8 @@
 """Run a goal or a workflow on data."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice, product
@@ -14,6 +16,7 @@ from kdplan.execution.binding import bind, has_operator, is_concrete, unused_set
 from kdplan.execution.inputs import SUPERVISED, check_target, read_inputs, read_inputs_for, summary
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import check_metric
+from kdplan.execution.parallel.executor import Executor
 from kdplan.execution.program import PREDICTIVE, compile_program
 from kdplan.execution.result import Result
 from kdplan.expressions import KD
@@ -32,7 +35,7 @@ FEW = 4
 
 def run(
     data: Any,
-    goal: str | Sequence[str] | Workflow,
+    goal: str | Sequence[str] | Workflow | Sequence[Workflow],
     *,
     target: Any = None,
     groups: Any = None,
@@ -46,6 +49,9 @@ def run(
     operators: Mapping[str, str] | None = None,
     parameters: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    fold_timeout: float | None = None,
+    experience: Any = None,
     random_state: int = 0,
     progress: bool | None = None,
 ) -> Result:
@@ -59,7 +65,8 @@ def run(
     data
         Whatever `read` takes or returns, a `Given` value of your own, or a list of these.
     goal
-        A class of knowledge such as "Classifier", a list of them, or a workflow.
+        A class of knowledge such as "Classifier", a list of them, a workflow, or a list of
+        workflows to choose the best from.
     target, groups, time
         The name of a column, or one value for each row. No group is split between training and
         test; with a time, each fold is tested on rows later than those it was trained on.
@@ -75,6 +82,14 @@ def run(
         As for `instantiate`.
     n_jobs
         How many cores to use: one by default, and all with -1. It does not change the result.
+    client
+        A `dask.distributed.Client`, on whose cluster the folds then run.
+    fold_timeout
+        The seconds after which a fold is stopped and its candidate passed over. The default is
+        an hour with `n_jobs` above one or a `client`, and otherwise no limit.
+    experience
+        An `Experience`, or its path or URL. Each candidate is recorded there as it finishes,
+        and one that is there already is not cross-validated again.
     progress
         Whether to show a progress bar. By default long work does, in a terminal or a notebook.
 
@@ -87,16 +102,14 @@ def run(
     """
     started = datetime.now(UTC)
     _check_counts(folds, max_evaluations, n_jobs, random_state)
+    executor = Executor(effective_n_jobs(n_jobs), client, fold_timeout)
     ontology = ontology or load_ontology()
     roles = {"target": target, "groups": groups, "time": time}
-    if isinstance(goal, Workflow):
+    if workflows := _workflows(goal):
         if use or avoid:
             raise TaskError("use and avoid steer planning. Name a goal, or leave them out.")
-        if not is_concrete(goal):
-            check_wiring(goal, ontology)
-        inputs = read_inputs_for(goal, data, roles, ontology)
-        wanted = [str(goal.description(source)) for source in goal.goals]
-        task, workflows = Task(goal.inputs, wanted, ontology=ontology), [goal]
+        task, inputs = _task_of(workflows, data, roles, ontology)
+        workflows = workflows[:max_evaluations]
     else:
         inputs = read_inputs(data, roles)
         plan = partial(
@@ -112,16 +125,24 @@ def run(
     if unused := unused_settings(workflows, *settings):
         raise BindingError(unused)
 
-    cores = effective_n_jobs(n_jobs)
-    context = Context(random_state=int(random_state), n_jobs=cores, target=target)
+    context = Context(random_state=int(random_state), n_jobs=executor.cores, target=target)
     contest = Contest(
-        prepare=lambda workflow: Job(workflow, inputs, ontology, context, folds),
+        prepare=lambda workflow, like: Job(workflow, inputs, ontology, context, folds, like),
         metric=metric,
-        validate=folds != 0,
-        n_jobs=cores,
+        folds=folds,
+        executor=executor,
         progress=progress,
     )
-    fields = contest.run([Trial(workflow, bind(workflow, *settings)) for workflow in workflows])
+    trials = [Trial(workflow, bind(workflow, *settings)) for workflow in workflows]
+    with ExitStack() as stack:
+        if experience is not None:
+            from kdplan.search.memory import Memory  # SQLAlchemy is slow to import.
+
+            memory = Memory(experience, inputs, _goal_name(task, trials[0]), context.random_state)
+            contest.memory = stack.enter_context(closing(memory))
+        fields = contest.run(trials)
+    for alarm in contest.alarms:
+        _warn(alarm)
     read_notes = (note for given in inputs for note in getattr(given, "notes", ()))
     notes = dict.fromkeys([*read_notes, *fields["notes"]])
     # What casts doubt on the scores comes first.
@@ -134,6 +155,48 @@ def run(
         started=started,
         ended=datetime.now(UTC),
     )
+
+
+def _workflows(goal: Any) -> list[Workflow]:
+    """Return the workflows that were given in place of a goal, if any were."""
+    listed = list(goal) if isinstance(goal, list | tuple) else [goal]
+    workflows = [item for item in listed if isinstance(item, Workflow)]
+    if 0 < len(workflows) < len(listed):
+        raise TaskError("The goal mixes workflows with other things. Give only one kind.")
+    return workflows
+
+
+def _task_of(
+    workflows: list[Workflow], data: Any, roles: dict[str, Any], ontology: Ontology
+) -> tuple[Task, list[Described]]:
+    """Check workflows that were planned earlier, and return their task and its inputs."""
+    first = workflows[0]
+    for workflow in workflows:
+        if not is_concrete(workflow):
+            check_wiring(workflow, ontology)
+    if len(workflows) > 1:
+        programs = (compile_program(workflow, ontology) for workflow in workflows)
+        kinds = {p.makes(p.scored) & PREDICTIVE if p.scored else None for p in programs}
+        if None in kinds or len(kinds) > 1 or any(w.inputs != first.inputs for w in workflows):
+            raise TaskError(
+                "To be compared, workflows must be planned for the same inputs, and all make a "
+                "classifier or all a regressor. Run others one at a time."
+            )
+    inputs = read_inputs_for(first, data, roles, ontology)
+    wanted = [str(first.description(source)) for source in first.goals]
+    return Task(first.inputs, wanted, ontology=ontology), inputs
+
+
+def _goal_name(task: Task, trial: Trial) -> str:
+    """Name a goal alike, whether it was asked for or is what a given workflow makes."""
+    program = compile_program(trial.workflow, task.ontology)
+    roles = program.makes(program.scored) & PREDICTIVE if program.scored else ()
+    return ", ".join(sorted(roles) or map(str, task.goals))
+
+
+def _warn(text: str) -> None:
+    with suppress(RuntimeWarning):  # Where warnings are errors, the result must not be lost.
+        warnings.warn(text, RuntimeWarning, stacklevel=3)
 
 
 def _candidates(

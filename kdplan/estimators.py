@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
@@ -31,6 +31,9 @@ class _WorkflowEstimator(BaseEstimator):
         avoid: Sequence[str] = (),
         parameters: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
+        client: Any = None,
+        fold_timeout: float | None = None,
+        experience: Any = None,
         random_state: Any = 0,
         progress: bool | None = False,
     ) -> None:
@@ -43,6 +46,9 @@ class _WorkflowEstimator(BaseEstimator):
         self.avoid = avoid
         self.parameters = parameters
         self.n_jobs = n_jobs
+        self.client = client
+        self.fold_timeout = fold_timeout
+        self.experience = experience
         self.random_state = random_state
         self.progress = progress
 
@@ -80,6 +86,16 @@ class _WorkflowEstimator(BaseEstimator):
                 f"{self.n_features_in_} features as input."
             )
         return getattr(self.result_.output, method)(X)
+
+    def __sklearn_clone__(self) -> Self:
+        """Copy the parameters, but share the client and the database, which are connections."""
+        options = self.get_params(deep=False)
+        shared = {name: options.pop(name) for name in ("client", "experience")}
+        return type(self)(**{k: clone(v, safe=False) for k, v in options.items()}, **shared)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the Dask client, which cannot be pickled."""
+        return {**super().__getstate__(), "client": None}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,7 +10,16 @@ from kdplan.cli.reply import Reply
 from kdplan.errors import TaskError
 
 _DATA = "a CSV, TSV, ARFF, Parquet or Excel file; or related tables: a folder, or a database URL"
-_RUN_OPTIONS = ("metric", "folds", "max_evaluations", "n_jobs", "random_state", "use", "avoid")
+_RUN_OPTIONS: tuple[str, ...] = (
+    "metric",
+    "folds",
+    "max_evaluations",
+    "n_jobs",
+    "random_state",
+    "use",
+    "avoid",
+)
+_RUN_OPTIONS += ("fold_timeout", "experience")
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
@@ -52,6 +61,8 @@ def _add_run_options(group: Any) -> None:
     _add_repeated(group, "--set", "[ALGORITHM.]NAME=VALUE", "set a parameter", type=_pair)
     _add_repeated(group, "--ontology", "FILE", "load your own ontology too")
     add("--n-jobs", type=int, metavar="N", help="cores to use; -1 for all")
+    add("--fold-timeout", type=float, metavar="SECONDS", help="give up on a slower candidate")
+    add("--experience", metavar="DATABASE", help="a file or URL in which to record and reuse runs")
     add("--random-state", type=int, default=0, metavar="N", help="the seed; 0 by default")
 
 

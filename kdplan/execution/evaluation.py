@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from kdplan.errors import RunError
@@ -27,20 +26,13 @@ class Evaluation:
     fold_scores: tuple[dict[str, float], ...]
 
 
-def cross_validate(
-    try_split: Callable[[Any, Any], Prediction],
-    splits: Splits,
-    *,
-    n_jobs: int = 1,
-    advance: Callable[[], Any] | None = None,
-) -> Prediction:
-    """Return the predictions for `splits.rows`, calling `advance` after each fold."""
-    calls = (delayed(try_split)(train, test) for train, test in splits.folds)
-    parts = []
-    for part in Parallel(n_jobs, require="sharedmem", return_as="generator")(calls):
-        parts.append(part)
-        if advance:
-            advance()
+def cross_validate(try_split: Callable[[Any, Any], Prediction], splits: Splits) -> Prediction:
+    """Return the predictions for `splits.rows`."""
+    return joined(try_split(train, test) for train, test in splits.folds)
+
+
+def joined(parts: Iterable[Prediction]) -> Prediction:
+    """Join the predictions of the folds, which must all be finite."""
     prediction = concatenate(parts)
     if any(part is not None and not np.isfinite(part).all() for part in prediction):
         raise RunError("The model predicted values that are not finite. Try another algorithm.")
@@ -64,13 +56,18 @@ def evaluate(examples: Table, classes: bool, splits: Splits, prediction: Predict
     truth, fold_of = truth_of(examples, classes)[splits.rows], splits.fold_of
     scores = all_scores(truth, prediction, fold_of)
     baseline = all_scores(truth, _constant_guess(examples, classes, splits), fold_of)
-    folds = (fold_of == k for k in range(len(splits.folds)))
     return Evaluation(
         validation=splits.method,
         scores=scores,
         baseline={name: baseline[name] for name in scores},
-        fold_scores=tuple(all_scores(truth[f], subset(prediction, f), fold_of[f]) for f in folds),
+        fold_scores=fold_scores(truth, prediction, splits),
     )
+
+
+def fold_scores(truth: Any, prediction: Prediction, splits: Splits) -> tuple[dict[str, float], ...]:
+    """Score each fold by itself. The truth and the predictions are for `splits.rows`."""
+    folds = (splits.fold_of == k for k in range(len(splits.folds)))
+    return tuple(all_scores(truth[f], subset(prediction, f), splits.fold_of[f]) for f in folds)
 
 
 def held_out(examples: Table, classes: bool, splits: Splits, prediction: Prediction) -> HeldOut:

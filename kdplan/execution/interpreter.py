@@ -7,6 +7,7 @@ run again. Any input that `HoldsExamples` can be split into folds, not only a ta
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -14,6 +15,7 @@ from typing import Any
 
 from kdplan.errors import KdplanError, RunError
 from kdplan.execution.evaluation import Evaluation, cross_validate, evaluate
+from kdplan.execution.parallel.threads import limited
 from kdplan.execution.program import Instruction, Program
 from kdplan.execution.splits import Splits, make_splits, with_units
 from kdplan.operators import registry
@@ -64,6 +66,14 @@ class State:
         return self.with_examples(table.take(rows))
 
 
+@dataclass(frozen=True)
+class Done:
+    """What some steps have already made of one fold's training and test examples."""
+
+    train: State = field(default_factory=lambda: State({}))
+    test: Values = field(default_factory=dict)
+
+
 @dataclass(eq=False)
 class FittedSteps:
     """A model, with the fitted steps that prepare its data."""
@@ -72,9 +82,9 @@ class FittedSteps:
     goal: Source
     operators: dict[int, Operator]
 
-    def predict(self, given: Values) -> Prediction:
-        """Apply the steps to new values."""
-        values = dict(given)
+    def predict(self, given: Values, known: Values | None = None) -> Any:
+        """Apply the steps to new values, but for those whose outputs are known."""
+        values = {**given, **(known or {})}
         positions = _needed(self.program, [self.goal], values, self.operators)
         for position, spent in _with_spent(self.program, positions, [self.goal]):
             step, operator = self.program.steps[position], self.operators[position]
@@ -97,25 +107,36 @@ class Interpreter:
     publish: Callable[[FittedSteps], Any] | None = None
     seconds: dict[int, float] = field(default_factory=dict)  # Spent in each step so far.
 
-    def fit(self, goals: Sequence[Source], start: State) -> State:
-        """Fit the steps that lead to the goals, and keep no values but theirs and the start's."""
-        program, values = self.program, dict(start.values)
+    def fit(self, goals: Sequence[Source], start: State, known: State | None = None) -> State:
+        """Fit the steps that lead to the goals, and keep no values but theirs and the start's.
+
+        `known` holds what some steps have already made from this start.
+        """
+        program, known = self.program, known or State({})
+        values, operators = {**start.values, **known.values}, {**start.operators, **known.operators}
         unfitted = {position: self._build(position) for position in program.above(goals, values)}
-        operators = dict(start.operators)
         positions = _needed(program, goals, values, unfitted)
-        for position, spent in _with_spent(program, positions, [*goals, *values]):
-            step, operator = program.steps[position], unfitted[position]
+        waves = _waves(program, positions, unfitted, together=self.context.n_jobs > 1)
+        spent = dict(_with_spent(program, [p for wave in waves for p in wave], [*goals, *values]))
+        notes: dict[int, list[str]] = {position: [] for position in positions}
+
+        def fit_step(position: int, cores: int) -> Any:
+            own = replace(self, context=replace(self.context, n_jobs=cores, notes=notes[position]))
+            sources, operator = program.steps[position].inputs, unfitted[position]
             if operator.refits:
-                inputs: list[Any] = [Recipe(self, source, start) for source in step.inputs]
-            else:
-                inputs = [self.usable(values[source]) for source in step.inputs]
-            made = self._timed(position, operator, inputs)
-            operators[position] = operator
-            if operator.predicts:
-                made = self.model(Source(position), operators)
-            values.update(_outputs(position, step, made))
-            for source in spent:
-                values.pop(source, None)
+                return own._timed(position, operator, [Recipe(own, s, start) for s in sources])
+            return own._timed(position, operator, [self.usable(values[s]) for s in sources])
+
+        for wave in waves:
+            for position, made in _side_by_side(fit_step, wave, self.context.n_jobs):
+                operators[position] = unfitted[position]
+                if operators[position].predicts:
+                    made = self.model(Source(position), operators)
+                values.update(_outputs(position, program.steps[position], made))
+                for source in spent[position]:
+                    values.pop(source, None)
+        for note in (note for position in positions for note in notes[position]):
+            self.context.note(note)
         return State(values, operators)
 
     def usable(self, value: Any) -> Any:
@@ -149,11 +170,12 @@ class Interpreter:
     def _timed(self, position: int, operator: Operator, inputs: list[Any]) -> Any:
         step = self.program.steps[position]
         context = replace(self.context, makes=frozenset(step.makes[0] if step.makes else ()))
-        began, counted = perf_counter(), sum(self.seconds.values())
+        began, counted = perf_counter(), sum(self.seconds.copy().values())
         with _blaming(step):
             made = operator.fit(*inputs, context=context)
-        # The time of refitted steps is counted where it was spent.
-        own = perf_counter() - began - (sum(self.seconds.values()) - counted)
+        own = perf_counter() - began
+        if operator.refits:  # The time of refitted steps is counted where it was spent.
+            own -= sum(self.seconds.values()) - counted
         self.seconds[position] = self.seconds.get(position, 0.0) + own
         return made
 
@@ -175,16 +197,28 @@ class Recipe:
         start = self.start if rows is None else self.start.take(rows)
         return self.interpreter.model(self.goal, self.interpreter.fit([self.goal], start).operators)
 
-    def try_split(self, train: Any, test: Any) -> Prediction:
+    def prepare(self, source: Source, train: Any, test: Any, done: Done) -> Done:
+        """Take one split as far as some object on the way to the model."""
+        fitted = self._quiet.fit([source], self.start.take(train), done.train)
+        steps = self.interpreter.model(source, fitted.operators)
+        tested = steps.predict(self.start.take(test, hide_target=True).values, done.test)
+        return Done(fitted, {source: tested})
+
+    @property
+    def _quiet(self) -> Interpreter:
+        return replace(self.interpreter, context=replace(self.interpreter.context, notes=[]))
+
+    def try_split(self, train: Any, test: Any, done: Done | None = None) -> Prediction:
         """Fit on some examples, and predict others without their target."""
-        context = replace(self.interpreter.context, notes=[])
-        model = replace(self, interpreter=replace(self.interpreter, context=context)).fit(train)
+        done = done or Done()
+        operators = self._quiet.fit([self.goal], self.start.take(train), done.train).operators
+        model = self.interpreter.model(self.goal, operators)
         if not model.operators[self.goal.step].predicts:
             raise RunError(
                 f"{model.program.steps[self.goal.step].label} makes nothing that can predict. "
                 "Its operator must return a fitted object with a predict method."
             )
-        return model.predict(self.start.take(test, hide_target=True).values)
+        return model.predict(self.start.take(test, hide_target=True).values, done.test)
 
     def splits(self) -> Splits:
         """Return the folds that suit the examples."""
@@ -211,6 +245,38 @@ def _needed(
         if position in wanted and not operators[position].refits:
             wanted.update(s.step for s in program.steps[position].inputs if s not in known)
     return sorted(wanted - {GIVEN})
+
+
+def _waves(
+    program: Program, positions: list[int], operators: Mapping[int, Operator], together: bool
+) -> list[list[int]]:
+    """Group the steps so that each group reads only what earlier ones made."""
+    if not together:
+        return [[position] for position in positions]
+    depth: dict[int, int] = {}
+    waves: dict[tuple[int, int], list[int]] = {}
+    for position in positions:
+        above = (depth.get(source.step, 0) for source in program.steps[position].inputs)
+        depth[position] = 1 + max(above, default=0)
+        alone = position if operators[position].refits else -1  # It has waves of its own.
+        waves.setdefault((depth[position], alone), []).append(position)
+    return [waves[key] for key in sorted(waves)]
+
+
+def _side_by_side(
+    fit: Callable[[int, int], Any], wave: list[int], cores: int
+) -> list[tuple[int, Any]]:
+    """Fit independent steps in threads, which divide the cores among them."""
+    if len(wave) == 1:
+        return [(wave[0], fit(wave[0], cores))]
+    share = max(1, cores // len(wave))
+
+    def in_thread(position: int) -> tuple[int, Any]:
+        with limited(share):
+            return position, fit(position, share)
+
+    with limited(cores), ThreadPoolExecutor(cores) as threads:
+        return list(threads.map(in_thread, wave))
 
 
 def _with_spent(

@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from kdplan.execution.inputs import check_classes, check_sizes, schema_of, value_of
 from kdplan.execution.interpreter import Interpreter, Recipe, State
 from kdplan.execution.model import publish
+from kdplan.execution.parallel.threads import limited
 from kdplan.execution.program import compile_program
 from kdplan.knowledge import Described
 from kdplan.operators.base import Context
@@ -30,7 +31,10 @@ class Fit:
 
 
 class Job:
-    """A workflow that is ready to run. Its notes gather in `context`."""
+    """A workflow that is ready to run. Its notes gather in `context`.
+
+    `like` is an earlier job on the same inputs, whose examples this one shares if it can.
+    """
 
     def __init__(
         self,
@@ -39,12 +43,16 @@ class Job:
         ontology: "Ontology",
         context: Context,
         folds: int | None,
+        like: "Job | None" = None,
     ) -> None:
         check_sizes(workflow, inputs)
         self.program = compile_program(workflow, ontology)
         self.context = replace(context, classifies=self.program.classifies, notes=[])
         self.schemas = tuple(map(schema_of, inputs))
         self.interpreter = Interpreter(self.program, self.context, folds)
+        if like is not None and self._starts_as(like):
+            self.start: State = like.start
+            return
         self.start = State.of([value_of(given, self.program.classifies) for given in inputs])
         if self.program.scored is not None:
             self.start = self.interpreter.until_labelled(self.program.scored, self.start)
@@ -56,6 +64,11 @@ class Job:
                 )
         if self.program.classifies and self.start.labelled is not None:
             check_classes(self.start.examples, self.context)
+
+    def _starts_as(self, other: "Job") -> bool:
+        scored = self.program.scored is not None and other.program.scored is not None
+        as_given = other.start.labelled is not None and not other.start.operators
+        return scored and as_given and self.program.classifies == other.program.classifies
 
     @property
     def recipe(self) -> Recipe | None:
@@ -75,7 +88,7 @@ class Job:
     def fit(self) -> Fit:
         """Run every step on all the examples."""
         goals = self.program.goals
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, limited(self.context.n_jobs):
             warnings.simplefilter("always", ConvergenceWarning)
             interpreter = replace(self.interpreter, publish=self._publish)
             state = interpreter.fit(goals, self.start)

@@ -3,22 +3,27 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from kdplan.errors import DataError, KdplanError, RunError
-from kdplan.execution.evaluation import cross_validate, evaluate, held_out, truth_of
-from kdplan.execution.job import Job
+from kdplan.execution.evaluation import evaluate, held_out, truth_of
+from kdplan.execution.job import Fit, Job
 from kdplan.execution.metrics import METRICS, all_scores
+from kdplan.execution.parallel.executor import Executor, Validation
 from kdplan.execution.result import Candidate
 from kdplan.execution.splits import Splits
 from kdplan.operators.base import Prediction
 from kdplan.operators.table import Table
 from kdplan.search.choice import best_first, default_metric, unflattered
 from kdplan.workflow.dag import Workflow
+
+if TYPE_CHECKING:
+    from kdplan.search.memory import Memory
 
 
 @dataclass(eq=False)
@@ -44,35 +49,45 @@ class Trial:
 class Contest:
     """The search: it cross-validates the candidates, then fits the best that works."""
 
-    prepare: Callable[[Workflow], Job]
+    prepare: Callable[
+        [Workflow, Job | None], Job
+    ]  # Also gets an earlier job to share examples with.
     metric: str | None
-    validate: bool
-    n_jobs: int
+    folds: int | None
+    executor: Executor
+    memory: "Memory | None" = None
     progress: bool | None
     # Set by the first candidate that predicts, so that all are tested alike.
     examples: Table | None = None
     splits: Splits | None = None
     classes: bool = False
     notes: list[str] = field(default_factory=list)
+    first: Job | None = None
+    alarms: list[str] = field(default_factory=list)  # Notes that are also warnings.
 
     def run(self, trials: list[Trial]) -> dict[str, Any]:
         """Return the fields of a Result that come from running."""
         with warnings.catch_warnings(action="ignore"), _bar(self.progress, len(trials) + 1) as bar:
-            for trial in trials if self.validate else ():
-                bar.set_description(f"Trying {trial.name}", refresh=False)
-                self._attempt(trial, lambda trial: self._cross_validate(trial, bar.update))
+            if self.folds != 0:
+                self._until_interrupted(trials, bar)
             for trial in self._best_first(trials):
                 bar.set_description(f"Fitting {trial.name}", refresh=False)
                 bar.update(0)
-                fit = self._attempt(trial, lambda trial: self._job(trial).fit())
-                if fit is not None:
+                if (fit := self._attempt(trial, self._fit)) is not None:
                     made = {"outputs": fit.outputs, "step_seconds": fit.step_seconds}
                     return {**made, "scores": fit.scores, **self._report(trials, trial)}
         raise _all_failed(trials)
 
     def _job(self, trial: Trial) -> Job:
-        trial.job = trial.job or self.prepare(trial.workflow)
+        trial.job = trial.job or self.prepare(trial.workflow, self.first)
         return trial.job
+
+    def _fit(self, trial: Trial) -> Fit:
+        job = self._job(trial)
+        fit = job.fit()
+        if self.memory and trial.prediction is None:
+            self.memory.record_fit(trial.abstract, trial.workflow, job.program, fit)
+        return fit
 
     def _attempt(self, trial: Trial, work: Callable[[Trial], Any]) -> Any:
         """Do some work on a candidate. A failure is its own, unless the data is at fault."""
@@ -82,34 +97,79 @@ class Contest:
         except KdplanError as error:
             if isinstance(error, DataError) and self.splits is None:
                 raise
-            trial.error, trial.prediction, trial.scores = error, None, {}
+            seconds = (perf_counter() - began,)
+            self._settle(trial, Validation(status="error", error=error, fold_seconds=seconds))
             return None
         finally:
             trial.seconds = trial.seconds or perf_counter() - began
 
-    def _cross_validate(self, trial: Trial, advance: Callable[[float], Any]) -> None:
+    def _until_interrupted(self, trials: list[Trial], bar: tqdm) -> None:
+        try:
+            self._cross_validate(trials, bar)
+        except KeyboardInterrupt:
+            if not (finished := len(_predictions(trials))):
+                raise
+            self.alarms.append(
+                f"The search was interrupted. This is the best of the {finished} of "
+                f"{len(trials)} candidates that had finished."
+            )
+
+    def _cross_validate(self, trials: list[Trial], bar: tqdm) -> None:
+        entered = [trial for trial in trials if self._attempt(trial, self._enter)]
+        if self.splits is None:
+            return
+        waiting = [trial for trial in entered if not self._recall(trial)]
+        recipes = [recipe for trial in waiting if (recipe := self._job(trial).recipe)]
+        share = 1 / len(self.splits.folds)
+        bar.update(len(trials) - len(waiting))
+
+        def advance(task: Any) -> None:
+            bar.set_description(f"Trying {waiting[task.candidate].name}", refresh=False)
+            bar.update(share)
+
+        with closing(self.executor.cross_validate(recipes, self.splits, advance)) as finished:
+            for position, made in finished:
+                self._settle(waiting[position], made)
+
+    def _enter(self, trial: Trial) -> bool:
+        """Make a candidate ready, and say whether it has a model to cross-validate."""
         job = self._job(trial)
         if (recipe := job.recipe) is None:
-            return
+            return False
         if self.splits is None or self.examples is None:
-            self.examples, self.splits = recipe.examples, recipe.splits()
+            self.examples, self.splits, self.first = recipe.examples, recipe.splits(), job
             self.classes = "Classifier" in job.program.makes(recipe.goal)
             self.notes = list(job.context.notes)
+            if self.memory:
+                self.memory.use_folds(self.splits, self._truth, self.folds)
         elif not self.examples.target.equals(recipe.examples.target):  # type: ignore[union-attr]
             raise RunError(
                 "It makes other examples than the first candidate, so is not comparable."
             )
-        share = 1 / len(self.splits.folds)
-        made = cross_validate(
-            recipe.try_split, self.splits, n_jobs=self.n_jobs, advance=lambda: advance(share)
-        )
-        if self.metric and METRICS[self.metric].needs_probabilities and made.probabilities is None:
-            raise RunError(
-                f"{trial.name} gives no probabilities, which {self.metric} needs. Choose another "
-                "metric, or add CalibrationAlgorithm to use=."
-            )
-        trial.prediction = made
-        trial.scores = all_scores(self._truth, made, self.splits.fold_of)
+        return True
+
+    def _recall(self, trial: Trial) -> bool:
+        made = self.memory.find(trial.workflow, self._job(trial).program) if self.memory else None
+        if made is not None:
+            self._settle(trial, made, new=False)
+        return made is not None
+
+    def _settle(self, trial: Trial, made: Validation, new: bool = True) -> None:
+        """Score and record what has come of a candidate."""
+        prediction, error, scores = made.prediction, made.error, {}
+        if prediction is not None and self.splits is not None:
+            scores = all_scores(self._truth, prediction, self.splits.fold_of)
+            needs = self.metric and METRICS[self.metric].needs_probabilities
+            if needs and prediction.probabilities is None:
+                error = RunError(
+                    f"{trial.name} gives no probabilities, which {self.metric} needs. Choose "
+                    "another metric, or add CalibrationAlgorithm to use=."
+                )
+        if self.memory and new:
+            program = trial.job.program if trial.job else None
+            self.memory.record(trial.abstract, trial.workflow, program, made, scores)
+        trial.error, trial.seconds = error, sum(made.fold_seconds)
+        trial.scores, trial.prediction = ({}, None) if error else (scores, prediction)
 
     @property
     def _truth(self) -> Any:
@@ -132,10 +192,12 @@ class Contest:
         failures = [
             f"{trial.name} was passed over: {trial.error}" for trial in tried if trial.error
         ]
+        if self.memory and self.memory.fault:
+            self.alarms.append(self.memory.fault)
         report = {
             "abstract": winner.abstract,
             "workflow": winner.workflow,
-            "notes": [*self.notes, *self._job(winner).context.notes, *failures],
+            "notes": [*self.alarms, *self.notes, *self._job(winner).context.notes, *failures],
             "candidates": tuple(
                 Candidate(t.workflow, t.scores, t.seconds, str(t.error or ""), t is winner)
                 for t in tried

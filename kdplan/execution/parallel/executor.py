@@ -1,0 +1,115 @@
+"""Cross-validate many candidates on the same folds."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from kdplan.errors import KdplanError, RunError, TaskError
+from kdplan.execution.evaluation import joined
+from kdplan.execution.interpreter import Recipe
+from kdplan.execution.parallel import places
+from kdplan.execution.parallel.code import is_own, operators_of
+from kdplan.execution.parallel.processes import Crew
+from kdplan.execution.parallel.sharing import find_shares
+from kdplan.execution.parallel.work import Bench, Outcome, Status, Task
+from kdplan.execution.splits import Splits
+from kdplan.operators.base import Prediction
+
+FOLD_TIMEOUT = 3600.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Validation:
+    """What came of a candidate: its predictions for `splits.rows`, or why there are none."""
+
+    prediction: Prediction | None = None
+    status: Status = "ok"
+    error: KdplanError | None = None
+    fold_seconds: tuple[float, ...] = ()
+    step_seconds: tuple[float, ...] = ()  # The mean over the folds.
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Where folds run. With one core, no client and no time limit, that is this process."""
+
+    cores: int = 1
+    client: Any = None
+    fold_timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        limit = self.fold_timeout
+        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
+            raise TaskError(f"fold_timeout must be a number of seconds above 0, not {limit!r}.")
+        if self.client is not None and not hasattr(self.client, "scheduler_info"):
+            raise TaskError(
+                f"client must be a dask.distributed.Client, not a {type(self.client).__name__}. "
+                "For an address, pass Client(address)."
+            )
+        if self.client is not None and self.client.status != "running":
+            raise TaskError(f"The Dask client is {self.client.status}. Pass one that is running.")
+
+    def cross_validate(
+        self, recipes: Sequence[Recipe], splits: Splits, advance: Callable[[Task], Any]
+    ) -> Generator[tuple[int, Validation], None, None]:
+        """Yield each recipe's position and what came of it, as it finishes.
+
+        `advance` is called after each fold. Closing the generator stops all the work.
+        """
+        if not recipes:
+            return
+        bench, tasks = _tasks(recipes, splits)
+        parts: dict[int, dict[int, Outcome]] = defaultdict(dict)
+        settled: set[int] = set()
+        with closing(self._outcomes(bench, tasks, settled)) as outcomes:
+            for task, outcome in outcomes:
+                if task.candidate in settled:
+                    continue
+                advance(task)
+                parts[task.candidate][task.fold] = outcome
+                if outcome.error or len(parts[task.candidate]) == len(splits.folds):
+                    settled.add(task.candidate)
+                    yield task.candidate, _gathered(parts.pop(task.candidate), outcome)
+                if len(settled) == len(recipes):
+                    return
+
+    def _outcomes(self, bench: Bench, tasks: list[Task], failed: set[int]) -> places.Outcomes:
+        if self.cores == 1 and self.client is None and self.fold_timeout is None:
+            return places.here(bench, tasks, failed)
+        limit = float(self.fold_timeout or FOLD_TIMEOUT)
+        timeout = None if math.isinf(limit) else min(limit, 1e6)
+        fresh = any(map(is_own, bench.operators.values()))
+        if self.client is not None:
+            return places.on_dask(bench, tasks, failed, self.client, timeout, fresh)
+        return places.in_processes(bench, tasks, failed, Crew(timeout, fresh), self.cores)
+
+
+def _tasks(recipes: Sequence[Recipe], splits: Splits) -> tuple[Bench, list[Task]]:
+    """List the tasks candidate by candidate, so that an interrupted call has finished some."""
+    bases = {id(recipe.start): recipe for recipe in recipes}
+    place = {start: i for i, start in enumerate(bases)}
+    tasks = [
+        Task(i, fold, place[id(recipe.start)], recipe.interpreter.program, recipe.goal, shares)
+        for i, (recipe, shares) in enumerate(zip(recipes, find_shares(recipes), strict=True))
+        for fold in range(len(splits.folds))
+    ]
+    operators = operators_of(recipe.interpreter.program for recipe in recipes)
+    return Bench(tuple(bases.values()), splits, operators), tasks
+
+
+def _gathered(by_fold: dict[int, Outcome], last: Outcome) -> Validation:
+    parts = [by_fold[fold] for fold in sorted(by_fold)]
+    seconds = tuple(part.seconds for part in parts)
+    if last.error:
+        return Validation(status=last.status, error=last.error, fold_seconds=seconds)
+    try:
+        prediction = joined(part.prediction for part in parts if part.prediction is not None)
+    except RunError as error:
+        return Validation(status="error", error=error, fold_seconds=seconds)
+    steps = zip(*(part.step_seconds for part in parts), strict=True)
+    means = tuple(sum(step) / len(parts) for step in steps)
+    return Validation(prediction=prediction, fold_seconds=seconds, step_seconds=means)
