@@ -89,6 +89,8 @@ def fill(experience, total):
     copies = """FROM runs r, tasks t WHERE r.dataset_id <> t.dataset_id
         AND r.dataset_id = (SELECT id FROM datasets WHERE name = 'data0')"""
     with experience._database.transaction(write=True) as connection:
+        if connection.dialect.name == "postgresql":  # Checking each link would take minutes.
+            connection.execute(sa.text("SET LOCAL session_replication_role = replica"))
         connection.execute(
             sa.text(f"""INSERT INTO runs SELECT {new_id}, key, t.dataset_id, t.id, workflow_id,
             environment_id, status, sampled, train_rows, folds, seconds, seed, validation,
@@ -96,7 +98,7 @@ def fill(experience, total):
         )
         connection.execute(
             sa.text(f"""INSERT INTO scores SELECT metric, {new_id}, ({new_id}) % 9973 / 9973.0
-            {copies.replace("WHERE", ", scores s WHERE s.run_id = r.id AND")} ORDER BY 1, 2""")
+            {copies.replace("WHERE", ", scores s WHERE s.run_id = r.id AND", 1)} ORDER BY 1, 2""")
         )
         experience._database.survey(connection)
     return experience.query("SELECT count(*) FROM runs").iloc[0, 0]

@@ -1,4 +1,4 @@
-"""Open a database, and run transactions on it. All that differs between the engines is here."""
+"""Open a database, and run transactions on it. Here and in `inserting` the engines differ."""
 
 import os
 import sqlite3
@@ -47,9 +47,10 @@ class Database:
         self.is_file = self.url.drivername == "sqlite"
         if self.is_file:
             self._check_file(create)
-        self._engine, self._process = _engine(self.url), os.getpid()
+        self._engine = _engine(self.url)
+        _OPEN.add(self)
         # Closing the last connection folds SQLite's log into the one file that users will copy.
-        weakref.finalize(self, _dispose, self._engine, self._process)
+        weakref.finalize(self, self._engine.dispose)
         try:
             self._prepare(create)
         except BaseException:
@@ -57,7 +58,7 @@ class Database:
             raise
 
     def close(self) -> None:
-        _dispose(self._engine, self._process)
+        self._engine.dispose()
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sa.Connection]:
@@ -106,8 +107,6 @@ class Database:
 
     @contextmanager
     def _connect(self, verb: str) -> Iterator[sa.Connection]:
-        if self._process != os.getpid():  # A forked process must not share connections.
-            self._engine, self._process = _engine(self.url), os.getpid()
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -199,5 +198,12 @@ def _configure_sqlite(connection: Any, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def _dispose(engine: sa.Engine, process: int) -> None:
-    engine.dispose(close=process == os.getpid())
+def _close_all() -> None:
+    """Let no connection cross a fork. SQLite's locks would not come along, and runs be lost."""
+    for database in list(_OPEN):
+        database.close()
+
+
+_OPEN = weakref.WeakSet[Database]()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_all)

@@ -78,7 +78,7 @@ def _texts(value: Any) -> Iterator[str]:
 def _parts(value: Any) -> Iterable[Any]:
     if isinstance(value, pd.DataFrame | Mapping):
         return (part for _, part in value.items())
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         names = {field.name for field in fields(value)} - {"schema", "name", "notes"}
         return (getattr(value, name) for name in names)
     return value if isinstance(value, list | tuple | set | frozenset) else ()

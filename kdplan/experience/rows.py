@@ -14,10 +14,14 @@ from kdplan.experience.inserting import Row
 from kdplan.experience.privacy import censored, seal
 from kdplan.experience.records import HIGHER_IS_BETTER, Run, digest, to_json
 from kdplan.knowledge import Algorithm, Description
+from kdplan.workflow import labels
 from kdplan.workflow.dag import GIVEN, Workflow
-from kdplan.workflow.labels import JOIN, SELECT, printable, settings
+from kdplan.workflow.labels import JOIN, SELECT, settings
 
 GOAL = -2  # In `edges`, the step that stands for the workflow's goals.
+
+# PostgreSQL refuses some control characters, and a terminal obeys others. Names recur often.
+printable = lru_cache(maxsize=1024)(labels.printable)
 
 
 def id_of(key: str) -> int:

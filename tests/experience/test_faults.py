@@ -50,6 +50,25 @@ def test_eight_processes_create_and_write_at_once(place):
     assert assert_whole(place, range(90)) == 90
 
 
+def test_a_forked_writer_goes_on_after_its_parent_closes(experience, place):
+    turn = FORK.Barrier(2, timeout=60)
+
+    def write():
+        experience.record(numbered(1))
+        turn.wait()
+        turn.wait()
+        experience.record(numbered(2))
+
+    experience.record(numbered(0))
+    writer = FORK.Process(target=write)
+    writer.start()
+    turn.wait()
+    experience.close()
+    turn.wait()
+    writer.join()
+    assert assert_whole(place, range(3)) == 3
+
+
 def test_a_killed_writer_loses_no_run_that_it_reported(place):
     def write(first, report):
         experience = Experience(place)
