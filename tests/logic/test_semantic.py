@@ -40,6 +40,17 @@ def test_the_sort_theory_derives_what_the_axioms_say(write):
     assert {("Person", "ann"), ("near", "cy", "ann"), ("age", "bob", 41.5)} <= facts
 
 
+def test_a_taxonomy_of_individuals_generalises_a_constant(write):
+    places = ["europe", "france", "paris", "asia", "japan", "tokyo"]
+    lines = [PREFIXES, "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."]
+    lines += [f":{places[i]} skos:broader :{places[i - 1]} ." for i in (1, 2, 4, 5)]
+    lines += [
+        f":d{i} :about :{places[i % 6]} ; :liked {str(i % 6 < 3).lower()} ." for i in range(36)
+    ]
+    found = kdplan.run(write("news.ttl", "\n".join(lines)), "SubgroupSet", target="liked").output
+    assert found.rule[0] == "liked(A, true) :- about(A, B), 'broader*'(B, europe)."
+
+
 def test_modes_come_from_domains_and_ranges(write):
     program = kdplan.read(write("pets.ttl", PETS + ":rex :chipID 7 ."), target="happy").to_prolog()
     assert "modeb(*, chipID" not in program

@@ -27,6 +27,8 @@ from kdplan.ontology.triples import (
 
 _X, _Y, _Z = Var("X"), Var("Y"), Var("Z")
 _SAME, _INVERSE = OWL + "equivalentProperty", OWL + "inverseOf"
+_BROADER = "http://www.w3.org/2004/02/skos/core#broader"
+_GENERALISING = "http://kt.ijs.si/hedwig#GeneralizationPredicate"
 _IDENTIFIER = re.compile(r"([a-z]I[Dd]|[#/:_](?i:id))$")
 _SMALL_WHOLE = ("byte", "negativeInteger", "nonPositiveInteger", "unsigned")
 
@@ -92,6 +94,9 @@ class KnowledgeBase:
             if arity == 1:
                 modes.append(Mode(name, "+", (ANY,)))
                 continue
+            if name in self.closures:
+                modes.append(Mode(name, "+#", (ANY, ANY)))
+                continue
             domain, values = self._sort(name, "domain"), self._values(name)
             if name not in keys and any(isinstance(value, int | float) for value in values):
                 modes.append(Mode(name, "+-", (domain, NUMBER)))
@@ -101,6 +106,12 @@ class KnowledgeBase:
                 if not values or any(value in self.graph.about for value in values):
                     modes.append(Mode(name, "+-", types))
         return (*modes, *(Mode(test, "+#", (NUMBER, NUMBER)) for test in (">=", "=<")))
+
+    @cached_property
+    def closures(self) -> dict[str, str]:
+        """Each property that orders individuals in a taxonomy, by the name of "is, or is under"."""
+        ordering = [_BROADER, *self.graph.typed(_GENERALISING)]
+        return {f"{name}*": name for name in ordering if (name, 2) in self.facts}
 
     @property
     def notes(self) -> Iterator[str]:
@@ -158,6 +169,10 @@ class KnowledgeBase:
         for one, another in [*_named_pairs(graph, _INVERSE), *symmetric]:
             yield rule(one, pair, another, _Y, _X)
             yield rule(another, pair, one, _Y, _X)
+        for closure, name in self.closures.items():
+            yield rule(closure, (_X, _X), name, _X, Var("_"))
+            yield rule(closure, (_Y, _Y), name, Var("_"), _Y)
+            yield Clause(Term(closure, (_X, _Z)), (Term(closure, pair), Term(name, (_Y, _Z))))
         for name in graph.typed(OWL + "TransitiveProperty"):
             yield Clause(Term(name, (_X, _Z)), (Term(name, pair), Term(name, (_Y, _Z))))
 

@@ -69,6 +69,7 @@ def read_rdf(paths: Sequence[Path], target: Any, examples: Any) -> SemanticDatas
             "examples a class or a list of individuals."
         )
     base = KnowledgeBase(Graph(triples))
+    names |= {closure: f"{names[link]}*" for closure, link in base.closures.items()}
     if examples is not None:
         wanted = _members(examples, base, names) if isinstance(examples, str) else examples
         table = unlabelled(_individuals(wanted, names))
