@@ -36,11 +36,7 @@ class Request:
 
 def build(table: Table, request: Request, options: Options) -> Dataset:
     """Return the table as a Dataset."""
-    if table.spreadsheet:
-        cells, units = layout.without_units(
-            layout.without_spacing(table.cells), table.cells.columns
-        )
-        table = replace(table, cells=cells, notes=(*table.notes, *units))
+    table = only_records(table)
     _check_size(table)
     is_sparse = sparse.issparse(table.cells)
     header = [] if is_sparse else table.cells.columns.tolist()
@@ -62,6 +58,14 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
         schema = Schema(columns, False, tuple(header), aside, table.named, options)
     all_notes = tuple(dict.fromkeys([*table.notes, *notes]))
     return Dataset(features=features, schema=schema, notes=all_notes, name=table.name, **parts)
+
+
+def only_records(table: Table) -> Table:
+    """Return a table without a spreadsheet's empty rows and its row of units."""
+    if not table.spreadsheet:
+        return table
+    cells, units = layout.without_units(layout.without_spacing(table.cells), table.cells.columns)
+    return replace(table, cells=cells, notes=(*table.notes, *units))
 
 
 def read_examples(table: Table, request: Request, options: Options) -> Dataset:

@@ -1,5 +1,6 @@
 """From a file or a value in memory to a Dataset or Baskets."""
 
+import os
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -101,6 +102,8 @@ def read(
     for reader in map(import_module, () if baskets else READERS):
         if reader.accepts(source):
             return reader.read(source, request, options)
+    if not baskets and isinstance(source, str | os.PathLike) and os.path.isdir(source):
+        return relational.read(source, request, options)
     if baskets or isinstance(source, Baskets):
         if request.roles or request.drop or request.kinds:
             raise DataError(

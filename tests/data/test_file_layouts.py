@@ -263,7 +263,7 @@ def test_bad_input_gets_its_cause(save, text, options, message):
     [
         ("https://example.invalid/t.csv", "fetches nothing"),
         ("no/such/file.csv", "No such file"),
-        (".", "Is a directory"),
+        (".", "holds no tables"),
         (42, "type int"),
         ([], "no rows"),
         (np.arange(5), "Reshape your data"),

@@ -110,6 +110,20 @@ def test_a_table_with_one_date_is_cut_off_without_being_named():
     assert features(timeless)["count(orders)"][0] == 3
 
 
+def test_a_date_that_is_dropped_or_a_key_still_cuts_rows_off():
+    days = {"days": pd.DataFrame({"day": ["2024-01-01"], "rain": [0.5]})}
+    keys = KEYS | {"orders.placed": "days.day"}
+    for tables, options in [(dated(), {"drop": "orders.placed"}), (dated() | days, {"keys": keys})]:
+        database = read_shop(tables, time="customers.asked", **options)
+        assert features(database)["count(orders)"][0] == 2
+
+
+@BOTH
+def test_rows_with_nothing_but_keys_are_counted(operator):
+    found = features(read_shop(tiny(customer=[1, 1, 2])), operator())["count(orders)"]
+    assert (found / found[1]).tolist() == [2, 1, 0]
+
+
 def test_times_in_different_zones_are_compared_as_moments():
     tables = dated()
     tables["customers"]["asked"] = pd.Timestamp("2024-03-01 12:00", tz="Asia/Tokyo")

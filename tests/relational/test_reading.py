@@ -79,6 +79,15 @@ def test_dropped_and_unconnected_tables_are_not_read():
     assert "Left out, since no key joins them to 'customers': 'log'." in database.notes
 
 
+def test_a_row_of_units_empty_rows_and_trailing_commas_change_nothing(tmp_path):
+    clean = kdplan.read(folder(tmp_path, shop()))
+    header, *rows = (tmp_path / "orders.csv").read_text().splitlines()
+    lines = [header, ",,[EUR],", *rows[:5], ",,,", *rows[5:]]
+    (tmp_path / "orders.csv").write_text(",\n".join([*lines, ""]))
+    for database in (kdplan.read(tmp_path), clean.schema.conform(tmp_path)):
+        pd.testing.assert_frame_equal(features(database), features(clean))
+
+
 def test_a_dict_of_columns_is_still_one_table():
     assert kdplan.read({"x": [1.5, 2.5], "site": "a.b"}).schema.names() == ["x"]
 
@@ -109,6 +118,11 @@ def test_a_dict_of_columns_is_still_one_table():
 def test_bad_requests_are_refused_with_their_cause(options, message):
     with pytest.raises(kdplan.KdplanError, match=message):
         read_shop(**options)
+
+
+def test_a_folder_without_keys_is_told_how_to_state_them(tmp_path):
+    with pytest.raises(kdplan.KdplanError, match="State the keys"):
+        kdplan.read(folder(tmp_path, shop(), None), target="customers.left")
 
 
 def test_a_duplicate_primary_key_is_named():

@@ -40,14 +40,15 @@ def read_attributes(
         # The name of a shop tells its rows apart, but is a category of each of its sales.
         ids = [column for column in ids if columns[column].kind != "categories"]
     unread = [column for column in columns if column in text and name != plan.main]
-    kept = [column for column in columns if column not in ids and column not in unread]
+    empty = [column for column in columns if features[column].isna().all()]
+    kept = [column for column in columns if column not in {*ids, *unread, *empty}]
     notes = [f"In {name!r}: {note}" for column in kept for note in remarks.get(column, ())]
     if ids:
         notes.append(
             f"Left out of {name!r} as a row id: {quote(ids, 20)}. Name it in kinds to keep it."
         )
-    if unread:
-        notes.append(f"Left out of {name!r} as free text: {quote(unread, 20)}.")
+    for why, left_out in {"free text": unread, "empty": empty}.items():
+        notes += [f"Left out of {name!r} as {why}: {quote(left_out, 20)}."] * bool(left_out)
     return select(features, kept), tuple(columns[column] for column in kept), notes
 
 

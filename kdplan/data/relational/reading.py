@@ -108,6 +108,7 @@ def _read_times(
         table, column = tables[name], plan.times.get(name)
         if name not in plan.times:
             dates = [column.name for column in columns[name] if column.kind == "dates"]
+            dates = dates or timing.dates_among(table, plan.named(name))
             column = timing.likely_time(name, list(table.cells), dates, clocks[plan.main])
         if column is not None:
             kind = plan.kinds.get((name, column))

@@ -11,6 +11,7 @@ from typing import Any
 from scipy import sparse
 
 from kdplan.data import files
+from kdplan.data.building import only_records
 from kdplan.data.options import Options
 from kdplan.data.relational.layout import Keys, with_stated
 from kdplan.data.sources import READERS, load
@@ -75,7 +76,7 @@ def _of_tables(name: str, parts: Mapping[str, Any], options: Options) -> Source:
         loaded = load(parts[table], options, list(wanted))
         if sparse.issparse(loaded.cells):
             raise DataError(f"The table {table!r} is sparse, so it has no keys. Pass a DataFrame.")
-        return replace(loaded, name=f"the table {table!r}")
+        return replace(only_records(loaded), name=f"the table {table!r}", spreadsheet=False)
 
     def load_all(wanted: Mapping[str, Collection[str]]) -> dict[str, Table]:
         return {table: load_one(table, columns) for table, columns in wanted.items()}

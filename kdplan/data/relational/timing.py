@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdplan.data.cells import count, quote
+from kdplan.data.cells import count, matches, quote, sample
 from kdplan.data.columns import Column, convert_new
+from kdplan.data.dates import ANY_DATE
 from kdplan.data.habits import Habits
 from kdplan.data.inference import infer
 from kdplan.data.relational.layout import split_name
 from kdplan.data.roles import read_time
+from kdplan.data.table import Table
 from kdplan.errors import DataError
 
 
@@ -31,6 +33,17 @@ def stated_times(time: Any, tables: Collection[str], main: str) -> dict[str, str
             f'Name that too: time=["{main}.COLUMN", ...].'
         )
     return stated
+
+
+def dates_among(table: Table, names: Collection[str]) -> list[str]:
+    """Return which keys or dropped columns hold dates: these tell the time, though no features."""
+    written = {name: table.cells[name].dropna() for name in names}
+    return [
+        name
+        for name, cells in written.items()
+        if cells.dtype.kind == "M"
+        or (len(cells) and matches(sample(cells), ANY_DATE).sum() > min(len(cells), 250) / 2)
+    ]
 
 
 def likely_time(table: str, names: Collection[str], dates: list[str], own: Column) -> str | None:

@@ -1,7 +1,7 @@
 """Wordification (Perovšek, Vavpetič, Kranjc, Cestnik and Lavrač 2015).
 
-An example is a document. Each related row adds a word for each of its values, and for each pair
-of them. A word's weight is its count times the log of how rare it is among training examples.
+An example is a document. Each related row adds a word for its table, for each of its values, and
+for each pair of them. A word weighs its count times the log of its rarity in the training examples.
 """
 
 from collections.abc import Iterator
@@ -25,6 +25,7 @@ from kdplan.operators.relational.base import (
 from kdplan.operators.relational.columns import Columns
 from kdplan.operators.relational.paths import Path, Reach, reaches
 from kdplan.operators.relational.statistics import Tally
+from kdplan.operators.relational.summaries import Count, Summary
 from kdplan.operators.relational.walking import Groups
 from kdplan.operators.table import Table
 
@@ -95,10 +96,12 @@ class Wordification(Operator):
 
     def fit(self, *inputs: Any, context: Context) -> Table:
         columns, room = Columns(inputs[0]), self.feature_limit
-        self.paths_: list[tuple[Path, str, list[Words]]] = []
+        self.paths_: list[tuple[Path, str, list[Summary]]] = []
         for reach in reaches(columns.database, self.join_depth, context):
+            itself = [] if reach.is_single or not room else [Count()]
+            room -= len(itself)
             found, is_all = _vocabulary(reach, columns, self.intervals, room)
-            self.paths_.append((reach.path, reach.name, found))
+            self.paths_.append((reach.path, reach.name, [*itself, *found]))
             room -= sum(len(words.words) for words in found)
             if not is_all:
                 note_limit(self.feature_limit, context)
