@@ -16,6 +16,7 @@ from kdplan.execution.evaluation import concatenate, truth_of
 from kdplan.execution.inputs import read_inputs_for
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import all_scores
+from kdplan.execution.parallel.code import digest_of
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience, Place
 from kdplan.experience.records import Fold, Run, Setup
@@ -57,6 +58,8 @@ def profile(
         raise TaskError("profile takes one workflow, such as result.workflow or Task(...).plan().")
     if not (isinstance(repeats, Integral) and repeats >= 2):
         raise TaskError(f"repeats must be a whole number from 2, not {repeats!r}.")
+    if not (isinstance(random_state, Integral) and 0 <= random_state < 2**32):
+        raise TaskError(f"random_state must be from 0 to 2**32 - 1, not {random_state!r}.")
     ontology, store = ontology or load_ontology(), Experience(experience)
     abstract = None if is_concrete(workflow) else workflow
     if abstract:
@@ -65,7 +68,8 @@ def profile(
     inputs, bound = read_inputs_for(workflow, data, roles, ontology), instantiate(workflow)
     job = Job(bound, inputs, ontology, Context(random_state=random_state, target=target), None)
     bench = _Bench.of(job, random_state)
-    base = Setup(data=describe_data(inputs), workflow=bound, seed=random_state)
+    code = digest_of(job.program)
+    base = Setup(data=describe_data(inputs), workflow=bound, seed=random_state, code=code)
     found = []
     for size in _sizes(sizes, len(bench.pool)):
         count = repeats if size < len(bench.pool) else 1

@@ -71,6 +71,6 @@ def _insert_from_json(tables: tuple[sa.Table, ...]) -> Any:
     inserts = []
     for table in tables:
         rows = sa.text(f"json_populate_recordset(NULL::{table.name}, :new_{table.name})")
-        select = sa.select(*map(sa.column, table.c.keys())).select_from(rows)
+        select: Any = sa.select(*map(sa.column, table.c.keys())).select_from(rows)
         inserts.append(_insert("postgresql", table).from_select(table.c.keys(), select).cte())
     return sa.select(1).add_cte(*inserts)

@@ -73,7 +73,7 @@ def as_costs(
 ) -> dict[str, int]:
     """Return whole planning costs in proportion to the estimates.
 
-    An algorithm that never ran costs more than any that did, or it would always come first.
+    An algorithm that never ran costs more than all that did together, so it comes last.
     """
     iris = [algorithm.iri for algorithm in algorithms]
     seconds = estimated[estimated["iri"].isin(iris)].set_index("iri")["seconds"]
@@ -84,5 +84,5 @@ def as_costs(
     unit = max(_LEAST_UNIT, seconds.max() / _MOST_UNITS)
     costs = dict.fromkeys(timed["iri"], 1)  # Their time is counted in their learners'.
     costs |= {iri: max(1, round(value / unit)) for iri, value in seconds.items()}
-    unseen = 2 * max(costs.values())
+    unseen = 1 + sum(costs.values())
     return {iri: costs.get(iri, unseen) for iri in iris}

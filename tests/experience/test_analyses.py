@@ -201,7 +201,7 @@ def test_profiles_show_a_tree_varies_and_a_line_is_biased(local):
     assert curves["DecisionTreeClassifier", 320] > curves["DecisionTreeClassifier", 20] + 0.1
     shares = local.bias_variance().table.set_index("learner")["bias_share"]
     assert shares["LogisticRegression"] > 0.9 > 0.7 > shares["DecisionTreeClassifier"]
-    for wrong in ({"sizes": [321]}, {"sizes": 50}, {"repeats": 1}):
+    for wrong in ({"sizes": [321]}, {"sizes": 50}, {"repeats": 1}, {"random_state": -1}):
         with pytest.raises(TaskError, match="must be"):
             kdplan.profile(dataset, workflow, experience=local, **wrong)
 
