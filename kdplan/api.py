@@ -112,8 +112,9 @@ def run(
         workflows = workflows[:max_evaluations]
     else:
         inputs = read_inputs(data, roles)
+        named: Any = goal
         plan = partial(
-            Task, inputs, goal, ontology=ontology, use=use, avoid=avoid, use_all_inputs=True
+            Task, inputs, named, ontology=ontology, use=use, avoid=avoid, use_all_inputs=True
         )
         task = plan()
         most = 1 if folds == 0 else max_evaluations

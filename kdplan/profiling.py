@@ -17,6 +17,7 @@ from kdplan.execution.inputs import read_inputs_for
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import all_scores
 from kdplan.execution.parallel.code import digest_of
+from kdplan.execution.parallel.threads import limited
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience, Place
 from kdplan.experience.records import Fold, Run, Setup
@@ -130,7 +131,7 @@ class _Bench:
         try:
             for rows in self._samples(size, count):
                 began = perf_counter()
-                with warnings.catch_warnings(action="ignore"):
+                with warnings.catch_warnings(action="ignore"), limited(1):
                     made.append(self.recipe.try_split(rows, self.test))
                 seconds = perf_counter() - began
                 folds.append(Fold(all_scores(truth, made[-1], one_fold), seconds, size, len(truth)))

@@ -82,7 +82,14 @@ class Function(Operator):
         values = np.asarray(self.estimator_.predict(features))
         if self.classes_ is None:
             return Prediction(values)
-        position = pd.Index(self.classes_).get_indexer
+        # scikit-learn hands back a target of True and False as 1.0 and 0.0, which equal them.
+        index = pd.Index(
+            self.classes_.astype(float) if self.classes_.dtype == bool else self.classes_
+        )
+
+        def position(labels: Any) -> Any:
+            return index.get_indexer(labels.astype(float) if labels.dtype == bool else labels)
+
         if (position(values) < 0).any():
             raise BindingError(
                 f"The model from {self.name} predicts labels that the target does not hold. "
@@ -91,7 +98,7 @@ class Function(Operator):
         probabilities = None
         if hasattr(self.estimator_, "predict_proba") and hasattr(self.estimator_, "classes_"):
             probabilities = np.zeros((len(values), len(self.classes_)))
-            known = position(self.estimator_.classes_)
+            known = position(np.asarray(self.estimator_.classes_))
             probabilities[:, known] = self.estimator_.predict_proba(features)
         return Prediction(position(values), probabilities)
 

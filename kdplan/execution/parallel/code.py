@@ -53,6 +53,8 @@ class _CodeHasher(NumpyHasher):
             return str, (value.__name__, content)
         if isinstance(value, CodeType):
             return str, (value.co_code, value.co_consts, value.co_names, value.co_varnames)
+        if isinstance(value, frozenset):  # joblib puts only plain sets in order.
+            return str, (set(value),)
         if isinstance(value, staticmethod | classmethod):
             return str, (value.__func__,)
         if isinstance(value, property):

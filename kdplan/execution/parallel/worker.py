@@ -32,9 +32,10 @@ def _follow(parent: int) -> None:
 
 def load(packed: bytes | None) -> None:
     """Take the bench of a call or, given None, let go of it."""
-    from kdplan.operators.registry import register
+    from kdplan.operators.registry import implementations, register
 
     global _bench
+    implementations()  # Importing them now keeps that time out of the first fold's limit.
     _bench = None if packed is None else pickle.loads(packed)
     for name, implementation in _bench.operators.items() if _bench else ():
         register(name)(implementation)
