@@ -1,7 +1,7 @@
 """Keep cells out of a database that others may read.
 
 A repeated call needs the predictions and messages of finished runs, but a tree predicts the very
-values that it was trained on, and an error may quote a cell. So they are sealed with a key stream
+values that it was trained on, and an error may quote a cell. So they are encrypted with a key
 that only a holder of the same data can compute, and the readable error is a censored copy.
 """
 
@@ -16,10 +16,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from kdplan.errors import StorageError
 from kdplan.experience.records import Run
 
-_SALT = 16
+_NONCE = 12
 _QUOTED_OR_NUMBER = re.compile(
     r"""(?<!\w)b?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|\[[^\]]*\]|(?<!\w)\d(?:[\w.,:+-]*\w)?"""
 )
@@ -35,21 +38,26 @@ def seal(run: Run) -> bytes | None:
     for part in run.predictions:
         if part is not None:
             np.save(plain, part, allow_pickle=False)
-    salt = os.urandom(_SALT)
-    return salt + _mask(plain.getvalue(), run.setup.data.secret + salt)
+    nonce = os.urandom(_NONCE)
+    return nonce + _cipher(run.setup.data.secret).encrypt(nonce, plain.getvalue(), None)
 
 
 def unseal(sealed: bytes, secret: bytes) -> dict[str, Any]:
     """Return the fields of a run that `seal` hid."""
-    plain = BytesIO(_mask(sealed[_SALT:], secret + sealed[:_SALT]))
+    try:
+        plain = BytesIO(_cipher(secret).decrypt(sealed[:_NONCE], sealed[_NONCE:], None))
+    except (InvalidTag, ValueError):
+        raise StorageError(
+            "The stored predictions of a run have been altered or damaged. "
+            "Restore the database from a backup, or use a new one."
+        ) from None
     error, notes, present = json.loads(plain.readline())
     arrays = tuple(np.load(plain, allow_pickle=False) if there else None for there in present)
     return {"error": error, "notes": tuple(notes), "predictions": arrays}
 
 
-def _mask(content: bytes, key: bytes) -> bytes:
-    stream = hashlib.shake_256(key).digest(len(content))
-    return (np.frombuffer(content, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()
+def _cipher(secret: bytes) -> AESGCM:
+    return AESGCM(hashlib.sha256(b"kdplan sealed run" + secret).digest())
 
 
 def censored(message: str, inputs: Sequence[Any]) -> str:

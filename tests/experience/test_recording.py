@@ -273,3 +273,12 @@ def test_any_file_name_serves(name, tmp_path):
     with Experience(tmp_path / name) as experience:
         experience.record(numbered(0))
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_altered_predictions_are_refused(tmp_path):
+    with Experience(tmp_path / "lab.db") as lab:
+        lab.record(numbered(3))
+    _sqlite_file(tmp_path / "lab.db", "UPDATE sealed SET content = zeroblob(length(content))")
+
+    with Experience(tmp_path / "lab.db") as lab, pytest.raises(StorageError, match="altered"):
+        lab.find(numbered(3).setup)
