@@ -12,7 +12,6 @@ from kdplan.execution.model import Model
 from kdplan.execution.pipeline import to_pipeline
 from kdplan.execution.result import DataSummary, Result
 from kdplan.execution.script_source import Coder, Group, UnwritableError, prefixed, write
-from kdplan.operators.linear import TunedLogisticRegression
 
 _PIPELINE = '''\
 """The scikit-learn pipeline of a kdplan workflow.
@@ -102,11 +101,7 @@ def to_script(result: Result) -> str:
 
 def _pipeline(result: Result) -> Pipeline | None:
     model = result.output
-    pipeline = to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
-    if pipeline is not None and isinstance(model.estimator_, TunedLogisticRegression):
-        # With the penalty that tuning chose, it is scikit-learn's own model.
-        pipeline.steps[-1] = ("learner", model.estimator_.model_)
-    return pipeline
+    return to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
 
 
 def _columns(data: DataSummary) -> dict[str, list[str]]:

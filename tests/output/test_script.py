@@ -77,7 +77,7 @@ def test_the_script_runs_as_a_program(classified, saved, few, customers):
 
 def test_numbers_and_categories_need_only_scikit_learn(few):
     data = kdplan.read(few, target="churned", drop=["signed_up", "last_comment"])
-    script = kdplan.run(data, "Classifier", use=["TunedLogisticRegression"], folds=0).to_script()
+    script = kdplan.run(data, "Classifier", use=["LogisticRegression"], folds=0).to_script()
     imports = [node for node in ast.walk(ast.parse(script)) if isinstance(node, ast.ImportFrom)]
     assert {node.module.split(".")[0] for node in imports} == {"sklearn"}
     assert len(script.splitlines()) < 65

@@ -46,7 +46,7 @@ def read_ape(
         return _translate(path, _json(path), root, limit)
     except KdplanError:
         raise
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
         raise TaskError(
             f"{path.name} or a file that it names is not in APE's format: {cause}. "
