@@ -1,8 +1,9 @@
 """First-order learning against published figures, and ways of testing coverage against each other.
 
-Run with KDPLAN_DATA set to the folder of public data. Every setting is the default. Name problems
-as arguments to run only those; --table passes over the rule learner, which leaves first-order
-features and the table learner that suits them best.
+Run with KDPLAN_DATA set to the folder of public data. Every parameter is the default. The learner is
+the rule learner; with --features, the table learner that best suits the first-order features; and
+with --classifier, whichever wins an inner cross-validation, which takes many minutes.
+Name problems, `subgroups` or `subsumption` as arguments to run only those.
 """
 
 import os
@@ -31,17 +32,21 @@ PROBLEMS = {
     "Cousin": ("family/family.owl", "family/lp/Cousin", 0.993),
 }
 HEDWIG = 0.1009
+LEARNERS = {
+    "rules": {"goal": "ClassificationRuleSet", "folds": 0},
+    "features": {"goal": "Classifier", "use": ["FirstOrderFeatures"], "folds": 0},
+    "classifier": {"goal": "Classifier"},
+}
 
 
-def cross_validate(name, avoid):
+def cross_validate(name, learner):
     """Print the means over ten folds. Each is planned, converted and learned from its own part."""
     source, lists, published = PROBLEMS[name]
     data = kdplan.read(DATA / source, target=DATA / lists)
     labels, scores = data.examples.target.to_numpy(), []
     for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(labels, labels):
         began = process_time()
-        goal = "Classifier" if avoid else "ClassificationRuleSet"
-        model = kdplan.run(data.take(train), goal, folds=0, avoid=avoid).output
+        model = kdplan.run(data.take(train), **LEARNERS[learner]).output
         truth, said = labels[test], model.predict(data.take(test))
         seconds, baseline = process_time() - began, f1_score(truth, np.ones_like(truth))
         scores.append(
@@ -49,7 +54,7 @@ def cross_validate(name, avoid):
         )
     f1, balanced, baseline, seconds = np.mean(scores, axis=0)
     cells = " | ".join(f"{value:.3f}" for value in (f1, published, balanced, baseline))
-    print(f"| {name} | {cells} | {seconds:.1f} |", flush=True)
+    print(f"| {name}, {learner} | {cells} | {seconds:.1f} |", flush=True)
 
 
 def subgroups():
@@ -94,13 +99,13 @@ def subsumption(examples=30, nodes=40):
 
 
 if __name__ == "__main__":
-    wanted = [word for word in sys.argv[1:] if word != "--table"]
-    avoid = ["FirstOrderRuleLearner"] if "--table" in sys.argv else []
+    wanted = [word for word in sys.argv[1:] if not word.startswith("--")]
+    learner = next((name for name in LEARNERS if f"--{name}" in sys.argv), "rules")
     print("| Problem | F1 | EvoLearner F1 | Balanced accuracy | All-positive F1 | CPU s a fold |")
     print("|---|---|---|---|---|---|")
     for name in PROBLEMS:
         if name in (wanted or PROBLEMS):
-            cross_validate(name, avoid)
+            cross_validate(name, learner)
     for part in (subgroups, subsumption):
         if not wanted or part.__name__ in wanted:
             part()
