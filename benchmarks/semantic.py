@@ -1,6 +1,6 @@
 """First-order learning against published figures, and ways of testing coverage against each other.
 
-Run with KDPLAN_DATA set to the folder of public data. Every parameter is the default. The learner is
+Run with KDPLAN_DATA set to the folder of public data. All settings are defaults. The learner is
 the rule learner; with --features, the table learner that best suits the first-order features; and
 with --classifier, whichever wins an inner cross-validation, which takes many minutes.
 Name problems, `subgroups` or `subsumption` as arguments to run only those.
