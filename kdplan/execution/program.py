@@ -5,6 +5,7 @@ A program is small, hashable and picklable, so it can be stored, sent away, or k
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kdplan.expressions import KD
@@ -65,19 +66,20 @@ class Program:
         return next((source for source in models), None)
 
 
+@lru_cache(256)  # The candidates of a search make much the same objects.
+def _roles(description: Description, ontology: "Ontology") -> tuple[str, ...]:
+    return tuple(role for role in _ROLES if ontology.entails(description, KD + role))
+
+
 def compile_program(workflow: Workflow, ontology: "Ontology") -> Program:
     """Return the program of a concrete workflow."""
-
-    def roles(description: Description) -> tuple[str, ...]:
-        return tuple(role for role in _ROLES if ontology.entails(description, KD + role))
-
     steps = (
         Instruction(
             step.algorithm,
             step.operator,
             step.parameters,
             step.inputs,
-            tuple(map(roles, step.outputs)),
+            tuple(_roles(made, ontology) for made in step.outputs),
             step.spec.is_a("Transformation"),
         )
         for step in workflow.steps

@@ -8,7 +8,7 @@ import inspect
 import logging
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ _BUNDLED = ("bundled", "genomics", "logic", "patterns", "relational")
 _SKLEARN_PATH = re.compile(r"sklearn\.[a-z][a-z_]*\.[A-Z]\w*")
 
 _registered: dict[str, Any] = {}
+_signature = lru_cache(256)(inspect.signature)
 _Implementation = TypeVar("_Implementation")
 
 
@@ -74,7 +75,8 @@ def keywords(name: str) -> set[str] | None:
     extra = EXTRA_KEYWORDS if _is_estimator(found) else set()
     if extra and not inspect.isclass(found):
         return {*found.get_params(), *extra}
-    accepted = inspect.signature(found).parameters.values()
+    signature = _signature if inspect.isclass(found) else inspect.signature
+    accepted = signature(found).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted):
         return None
     return {parameter.name for parameter in accepted} | extra
