@@ -181,14 +181,13 @@ def scale(folder, args):
             for t, o in zip(tasks, bare, strict=True)
         ]
         times, steps = [seconds for seconds, _ in plans], [w.cost for _, w in plans]
-        row(f"{size:,}", f"{first:.1f} s", f"{sum(peaks):.0f} MB with Java", f"{again:.2f} s",
-            f"{median(times):.3f} s", f"{max(times):.3f} s", f"{min(steps)} to {max(steps)}")  # fmt: skip
+        loads = f"{first:.1f} s", f"{sum(peaks):.0f} MB with Java", f"{again:.2f} s"
+        plans = f"{median(times):.3f} s", f"{max(times):.3f} s", f"{min(steps)} to {max(steps)}"
+        row(f"{size:,}", *loads, *plans)
     task = synthetic.switches(folder / "switches.ttl", 12)
     ontology = kdplan.load_ontology(folder / "switches.ttl")
     seconds, workflow = timed(lambda: kdplan.plan(*task, ontology=ontology))
-    print(
-        f"\nTwelve binary facets, each set by its own step: {workflow.cost} steps in {seconds:.2f} s"
-    )
+    print(f"\nTwelve facets, each set by its own step: {workflow.cost} steps in {seconds:.2f} s")
 
 
 if __name__ == "__main__":

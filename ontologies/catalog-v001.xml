@@ -10,10 +10,12 @@
     <uri name="urn:kdplan:genomics" uri="genomics.ttl"/>
     <uri name="urn:kdplan:kd" uri="kd.ttl"/>
     <uri name="urn:kdplan:knowledge" uri="knowledge.ttl"/>
+    <uri name="urn:kdplan:logic" uri="logic.ttl"/>
     <uri name="urn:kdplan:parameters" uri="parameters.ttl"/>
     <uri name="urn:kdplan:patterns" uri="patterns.ttl"/>
     <uri name="urn:kdplan:preparation" uri="preparation.ttl"/>
     <uri name="urn:kdplan:regressors" uri="regressors.ttl"/>
+    <uri name="urn:kdplan:relational" uri="relational.ttl"/>
     <uri name="urn:kdplan:unsupervised" uri="unsupervised.ttl"/>
     <uri name="urn:kdplan:workflows" uri="workflows.ttl"/>
 </catalog>

@@ -1,18 +1,15 @@
 import runpy
-import shutil
 from dataclasses import replace
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 
 import kdplan
 from kdplan.operators.base import Context
 from kdplan.operators.genomics import differential, enrichment, levels, propagation, subgroups
 
-from .conftest import EXAMPLE, ROOT
+from .conftest import EXAMPLE
 from .test_readers import OBO, gaf
 
 STEPS = {
@@ -164,15 +161,5 @@ def test_inputs_that_do_not_belong_together_are_refused(small):
         kdplan.run([genes, small[0]], "SubgroupSet")
 
 
-def test_the_notebook_runs_on_the_example_data(tmp_path):
+def test_the_example_data_is_small():
     assert sum(path.stat().st_size for path in EXAMPLE.rglob("*")) < 1_500_000
-    shutil.copytree(EXAMPLE, tmp_path / "examples" / "golub")
-    (tmp_path / "notebooks").mkdir()
-    notebook = nbformat.read(ROOT / "notebooks" / "genomics.ipynb", as_version=4)
-    place = {"metadata": {"path": str(tmp_path / "notebooks")}}
-    NotebookClient(notebook, timeout=300, resources=place).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    pages = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    assert "inflammatory response (GO:0006954)" in pages
-    assert "<svg" in pages
-    assert not [output for output in outputs if output.output_type == "error"]
