@@ -1,11 +1,12 @@
 """scikit-learn estimators that plan their own workflow each time they are fitted."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
@@ -89,9 +90,9 @@ class _WorkflowEstimator(BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         """Copy the parameters, but share the client and the database, which are connections."""
-        options = self.get_params(deep=False)
-        shared = {name: options.pop(name) for name in ("client", "experience")}
-        return type(self)(**{k: clone(v, safe=False) for k, v in options.items()}, **shared)
+        bare = copy(self).set_params(client=None, experience=None)
+        cloned = BaseEstimator.__sklearn_clone__(bare)
+        return cloned.set_params(client=self.client, experience=self.experience)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the Dask client, which cannot be pickled."""

@@ -211,14 +211,20 @@ class Recipe:
     def try_split(self, train: Any, test: Any, done: Done | None = None) -> Prediction:
         """Fit on some examples, and predict others without their target."""
         done = done or Done()
-        operators = self._quiet.fit([self.goal], self.start.take(train), done.train).operators
+        ready = done.test.keys() >= set(self.interpreter.program.steps[self.goal.step].inputs)
+
+        def start(rows: Any, hide_target: bool = False) -> State:
+            return State({}) if ready else self.start.take(rows, hide_target=hide_target)
+
+        fitted = self._quiet.fit([self.goal], start(train), done.train).operators
+        operators = {**self.start.operators, **fitted}
         model = self.interpreter.model(self.goal, operators)
         if not model.operators[self.goal.step].predicts:
             raise RunError(
                 f"{model.program.steps[self.goal.step].label} makes nothing that can predict. "
                 "Its operator must return a fitted object with a predict method."
             )
-        return model.predict(self.start.take(test, hide_target=True).values, done.test)
+        return model.predict(start(test, hide_target=True).values, done.test)
 
     def splits(self) -> Splits:
         """Return the folds that suit the examples."""

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 import sqlalchemy as sa
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
@@ -168,6 +170,15 @@ def test_an_estimator_keeps_the_runs_of_each_outer_fold_apart(table, lab):
 
     assert (cross_val_score(model.set_params(experience=lab), X, y, cv=2) == plain).all()
     assert len(kdplan.Experience(lab).runs()) == 2
+
+
+def test_a_clone_shares_the_database_and_keeps_its_routing(lab):
+    with config_context(enable_metadata_routing=True):
+        model = kdplan.WorkflowClassifier(experience=kdplan.Experience(lab))
+        cloned = clone(model.set_fit_request(groups=True))
+
+        assert cloned.experience is model.experience
+        assert cloned.get_metadata_routing().fit.requests["groups"] is True
 
 
 def test_the_command_records_its_runs(table, lab, tmp_path):
