@@ -30,7 +30,7 @@ def test_the_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page].read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#\"]+)", PAGES[page].read_text("utf-8"))
 
     assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
 
@@ -42,7 +42,7 @@ def test_the_links_lead_somewhere(page):
         ("2-a-table", 1, "log_loss"),
         ("3-genomics", 1, "inflammatory response (GO:0006954)"),
         ("4-cad", 1, ":-"),
-        ("5-experience", 6, "Friedman"),
+        ("5-experience", 6, "made-up 9"),
     ],
 )
 def test_a_notebook_runs_and_draws(name, drawings, finding, tmp_path):
