@@ -56,7 +56,8 @@ subprocess.run([sys.executable, driver, *limit, "domain.pddl", "problem.pddl", "
                capture_output=True)
 print(time.perf_counter() - start, len(glob.glob("**/sas_plan*", recursive=True)))
 """
-PEAK = "\nimport resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"
+# Not getrusage: a child process inherits its parent's peak there.
+PEAK = "\nprint(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024)"
 
 
 def timed(job):
@@ -117,19 +118,19 @@ def layered_tasks(path, algorithms, seed, count):
 
 def alternatives(folder, args):
     table("The first 100 workflows, with the ontology loaded (median of 3; SymK once)", "Task",
-          "kdplan", "K*", "Ratio", "SymK", "Ratio")  # fmt: skip
+          "kdplan", "K*", "Ratio", "SymK", "Ratio", "kdplan, second time")  # fmt: skip
     cases = [(name, kdplan.load_ontology(), task) for name, task in list(BUNDLED.items())[1:]]
     ontology, tasks = layered_tasks(folder / "thousand.ttl", 1000, args.seed, 4)
     cases += [(f"1,000 algorithms, to {task[1]}", ontology, task) for task in tasks]
     for name, ontology, task in cases:
-        times = []
-        for copy in [fresh(ontology) for _ in range(3)]:
-            seconds, found = timed(
-                lambda t=task, o=copy: kdplan.Task(*t, ontology=o).workflows().first(100)
-            )
+
+        def hundred(copy, task=task):
+            seconds, found = timed(lambda: kdplan.Task(*task, ontology=copy).workflows().first(100))
             assert len(found) == 100
-            times.append(seconds)
-        ours, cells = median(times), []
+            return seconds
+
+        copies = [fresh(ontology) for _ in range(3)]
+        ours, again, cells = median(map(hundred, copies)), median(map(hundred, copies)), []
         for code, repeats in ((KSTAR, 3), (SYMK, 1)):
             with tempfile.TemporaryDirectory() as scratch:
                 kdplan.Task(*task, ontology=ontology).to_pddl(scratch)
@@ -137,7 +138,7 @@ def alternatives(folder, args):
             seconds, plans = median(run[0] for run in runs), int(runs[0][1])
             short = f" (only {plans} plans)" if plans < 100 else ""
             cells += [f"{seconds:.2f} s{short}", f"{'over ' * bool(short)}{seconds / ours:.0f}x"]
-        row(name, f"{ours * 1000:.1f} ms", *cells)
+        row(name, f"{ours * 1000:.1f} ms", *cells, f"{again * 1000:.1f} ms")
 
 
 def ape(*_):
@@ -170,7 +171,7 @@ def scale(folder, args):
     for size in (1000, 10_000):
         path = folder / f"scale{size}.ttl"
         synthetic.layered(path, size, args.seed + 1)
-        children = "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+        children = "; from resource import *; print(getrusage(RUSAGE_CHILDREN).ru_maxrss / 1024)"
         load = f"import kdplan; kdplan.load_ontology({str(path)!r}){PEAK}{children}"
         (first, peaks), (again, _) = in_process(load, folder), in_process(load, folder)
         ontology, tasks = layered_tasks(path, size, args.seed + 1, 10)

@@ -25,9 +25,13 @@ def build(
         cost += sum(problem.edge_cost(actions[a], actions[b]) for a, b in typed.draft.edges())
     rows = [tuple([state.description or describe(state) for state in row]) for row in typed.states]
     inputs, places = rows[-1], range(len(actions))
-    # With at most one step that ends elsewhere, the canonical order does not depend on the names.
+    # With at most one step that ends elsewhere, the canonical order does not depend on the names,
+    # and it is the order in which the search finishes steps.
     ends = [len(actions) - 1] if actions else []
-    in_order = runnable_order(wiring, [goal.step for goal in goals] + ends) == list(places)
+    searched = (
+        peers and problem.demands.outputs != "none" and all([a.spec.outputs for a in actions[:-1]])
+    )
+    in_order = searched or runnable_order(wiring, [g.step for g in goals] + ends) == list(places)
     seen = set() if seen is None else seen
     for chosen in product(*peers) if peers else (actions,):
         context = problem, typed, chosen

@@ -32,6 +32,7 @@ class Estimates:
         self._known: dict[object, tuple[int, int, int, int]] = {}
         self._ways: dict[object, _Way] = {}
         self._reaches: dict[tuple[int, int, int], tuple[int, int]] = {}
+        self._marks: dict[object, tuple[int, int, int]] = {}
         self._takers: dict[int, tuple[int, int]] = {}
         self._prices: dict[int, tuple[int, list[int]]] = {}
 
@@ -95,7 +96,16 @@ class Estimates:
                 rest = max(rest, self._heights.bound(ports, there))
             return rest, whole, 0, 0
         wanted = union([mask for mask, _, _ in ports])
-        weight, marks, marked = self._landmarks(ports, wanted, there, made, missing, unread)
+        # Landmarks depend on which ports lack an object, and not on where the ports stand.
+        key = (
+            tuple([(mask, not mask & (there | free)) for mask, _, free in ports]),
+            made,
+            missing,
+            unread,
+        )
+        weight, marks, marked = self._marks.get(key) or self._marks.setdefault(
+            key, self._landmarks(*key)
+        )
         rest = max(rest, weight)
         for need in members(missing):
             near, far = self._way(need, whole=False).to_end, self._way(need, whole=True).to_end
@@ -110,17 +120,11 @@ class Estimates:
         return rest, whole, marks, marked
 
     def _landmarks(
-        self,
-        ports: list[OpenPort],
-        wanted: int,
-        there: int,
-        made: int,
-        missing: int,
-        unread: tuple[int, ...],
+        self, ports: tuple[tuple[int, bool], ...], made: int, missing: int, unread: tuple[int, ...]
     ) -> tuple[int, int, int]:
         """List sets of moves that must supply new steps, and add up those that share no move."""
-        graph, needs = self._graph, self._needs
-        marks = {graph.sources(mask): 1 for mask, _, free in ports if not mask & (there | free)}
+        graph, needs, wanted = self._graph, self._needs, union([mask for mask, _ in ports])
+        marks = {graph.sources(mask): 1 for mask, lacks in ports if lacks}
         for need in members(missing):
             states = needs.states[need]
             if needs.all[need].reads is None:
@@ -132,7 +136,7 @@ class Estimates:
                 marks[graph.readers(states)] = 1
         for states in dict.fromkeys([*unread, -1]) if unread else ():
             surplus = sum([not other & ~states for other in unread])
-            surplus -= sum([mask & states != 0 for mask, _, _ in ports])
+            surplus -= sum([mask & states != 0 for mask, _ in ports])
             if surplus > 0:
                 takers, most = self._takers.get(states) or self._find_takers(states)
                 marks[takers] = max(marks.get(takers, 0), -(-surplus // most))

@@ -1,6 +1,6 @@
 """Which facets can matter to a task. Leaving the others out keeps the states few."""
 
-from kdplan.expressions import all_of
+from kdplan.expressions import Expression
 from kdplan.ontology.logic import Logic, bits, union
 from kdplan.planning.domain import Action
 from kdplan.planning.problem import Problem
@@ -14,7 +14,14 @@ def ignorable_facets(problem: Problem, actions: list[Action]) -> int:
         return 0
     # Each entry: if any of these bits matters, then so do those.
     links = [(_gains(logic, action, domain.requirements), action) for action in actions]
-    rules = [(_news(logic, rule.cases, rule.body), union(rule.body)) for rule in logic.rules]
+    # A plain subclass axiom adds nothing: what follows from a class is in its models already.
+    conditional = [
+        rule
+        for rule in logic.rules
+        if rule.cases
+        and (union(rule.body).bit_count() != 1 or union(rule.body + rule.cases) & logic.all_facets)
+    ]
+    rules = [(_news(logic, rule.cases, rule.body), union(rule.body)) for rule in conditional]
     tests = [*problem.wanted, *map(logic.clauses, demands.tested)]
     matters = union(clause for clauses in tests for clause in clauses)
     matters |= union(union(rule.body) for rule in logic.rules if _forbids_facets(logic, rule))
@@ -32,7 +39,7 @@ def ignorable_facets(problem: Problem, actions: list[Action]) -> int:
         for kind in {port.type for action in useful for port in action.spec.inputs if port.group}:
             # Any transformation gives one more object for ports that take distinct ones.
             others = [action for action in actions if action.transforms and action not in useful]
-            useful.update(a for a in others if logic.cases(all_of([kind, a.spec.inputs[0].type])))
+            useful.update(a for a in others if _may_overlap(logic, kind, a.spec.inputs[0].type))
         ports = {port for action in useful for port in action.ports}
         matters |= union(clause for port in ports for clause in domain.requirements[port])
         matters |= union(body for news, body in rules if news & matters)
@@ -59,3 +66,10 @@ def _news(logic: Logic, cases: tuple[int, ...], known: tuple[int, ...]) -> int:
 def _forbids_facets(logic: Logic, rule: tuple[tuple[int, ...], tuple[int, ...]]) -> bool:
     body, cases = rule
     return not cases and any(map(logic.depends_on_facets, bits(union(body))))
+
+
+def _may_overlap(logic: Logic, one: Expression, other: Expression) -> bool:
+    """Say whether an object could be of both classes, going by the classes that they surely need."""
+    clauses = logic.clauses(one) + logic.clauses(other)
+    sure = union(clause for clause in clauses if clause.bit_count() == 1) & ~logic.all_facets
+    return bool(logic.models(sure))

@@ -24,13 +24,16 @@ def workflows(graph: Graph, limit: int | None = None) -> Iterator[Workflow]:
     variants = Variants(problem)
     # Only these let the search reach one DAG by several ways.
     repeats = needs.ends or needs.reads or problem.demands.variants > 1
+    loose = problem.demands.outputs == "none"
     seen: set[object] = set()
     for weight, built in search.complete():
         if built is not None:
             moves = [move for move, _ in built.steps]
             draft = Draft([m.action for m in moves], [s for _, s in built.steps], built.goals)
             if repeats:
-                if (key := draft.key()) in seen:
+                # With at most one viewer and no other end, the search's order is the canonical one.
+                in_order = not loose and sum([not move.outputs for move in moves]) < 2
+                if (key := (built.steps, built.goals) if in_order else draft.key()) in seen:
                     continue
                 seen.add(key)
             try:

@@ -13,6 +13,7 @@ from kdplan.expressions import Expression, to_manchester
 from kdplan.knowledge import Description
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning import partial
+from kdplan.planning.collector import uncollected
 from kdplan.planning.constraints import Constraint
 from kdplan.planning.explanation import no_workflow
 from kdplan.planning.graph import Graph
@@ -41,11 +42,11 @@ class Workflows(Iterator[Workflow]):
         self._found = workflows(graph)
 
     def __next__(self) -> Workflow:
-        return next(self._found)
+        return uncollected(next, self._found)
 
     def first(self, count: int) -> WorkflowList:
         """Return the cheapest few, whatever has been taken from the iterator."""
-        return WorkflowList(islice(workflows(self._graph), count))
+        return uncollected(WorkflowList, islice(workflows(self._graph), count))
 
     def _repr_html_(self) -> str:
         return self.first(5)._repr_html_()
@@ -153,7 +154,7 @@ class Task:
 
     @cached_property
     def _graph(self) -> Graph:
-        return Graph(self.problem)
+        return uncollected(Graph, self.problem)
 
     def plan(self, planner: str | None = None) -> Workflow:
         """Return a cheapest workflow, or raise NoWorkflowError to say what is missing.

@@ -72,7 +72,8 @@ def step_options(problem: Problem, draft: Draft) -> list[Sequence[Options]]:
         for place, (port, source) in enumerate(zip(action.ports, sources, strict=True)):
             options = rows[source[0]][source[1]]
             if len(options) > 1 and (fitting := [s for s in options if port in accepting(s)]):
-                _narrow(rows, source, fitting)
+                if len(fitting) < len(options):
+                    _narrow(rows, source, fitting)
             elif port not in accepting(options[0]):
                 role, kind = action.spec.inputs[place][:2]
                 raise Fault(i, f"cannot run: its {local_name(role)}", options[0], kind)
