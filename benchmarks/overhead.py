@@ -3,11 +3,12 @@
     python benchmarks/overhead.py [ROWS ...]
 
 Each side starts from one DataFrame in a fresh process, fits on it and predicts it. kdplan's side
-includes reading the table, and binding and running a planned workflow. Time is CPU time, the
-least of a few repeats. Memory is the process's peak above what it held with the data loaded.
+includes reading the table, and binding and running a planned workflow. Time is CPU time on one
+thread, the least of a few repeats. Memory is the peak above what was held with the data loaded.
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -92,7 +93,9 @@ def main(sizes: list[int]) -> None:
             commands = (
                 [sys.executable, __file__, side, name, str(rows)] for side in ("hand", "kdplan")
             )
-            hand, ours = (json.loads(subprocess.check_output(command)) for command in commands)
+            # Idle threads spin, which would count against the hand-written side alone.
+            env = os.environ | {"OMP_NUM_THREADS": "1"}
+            hand, ours = (json.loads(subprocess.check_output(c, env=env)) for c in commands)
             np.testing.assert_allclose(ours["sample"], hand["sample"], atol=1e-6)
             cells = [f"{side['seconds']:.2f} s, {side['memory']:.0f} MB" for side in (hand, ours)]
             cells += [f"{ours[key] / hand[key]:.2f}" for key in ("seconds", "memory")]

@@ -29,7 +29,7 @@ def build(
     # and it is the order in which the search finishes steps.
     ends = [len(actions) - 1] if actions else []
     searched = (
-        peers and problem.demands.outputs != "none" and all([a.spec.outputs for a in actions[:-1]])
+        peers and problem.demands.outputs != "none" and all(a.spec.outputs for a in actions[:-1])
     )
     in_order = searched or runnable_order(wiring, [g.step for g in goals] + ends) == list(places)
     seen = set() if seen is None else seen

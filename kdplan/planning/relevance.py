@@ -69,7 +69,7 @@ def _forbids_facets(logic: Logic, rule: tuple[tuple[int, ...], tuple[int, ...]])
 
 
 def _may_overlap(logic: Logic, one: Expression, other: Expression) -> bool:
-    """Say whether an object could be of both classes, going by the classes that they surely need."""
+    """Say whether an object could be of both classes, by the classes that they surely need."""
     clauses = logic.clauses(one) + logic.clauses(other)
     sure = union(clause for clause in clauses if clause.bit_count() == 1) & ~logic.all_facets
     return bool(logic.models(sure))
