@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from kdplan.knowledge import Description
 from kdplan.ontology.logic import State, bits
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.building import build
@@ -40,25 +39,18 @@ def trimmed(problem: Problem, draft: Draft) -> Draft:
     return draft
 
 
-def replay(workflow: Workflow, inputs: Sequence[Description], ontology: Ontology) -> Workflow:
-    """Return an abstract workflow as it works out on other inputs, if each port still accepts."""
-    kinds = tuple(description.expression for description in inputs)
+def check_wiring(workflow: Workflow, ontology: Ontology) -> None:
+    """Raise InvalidWorkflowError unless each port of an abstract workflow accepts its object."""
+    kinds = tuple(description.expression for description in workflow.inputs)
     goals = tuple(workflow.description(goal).kind for goal in workflow.goals)
     problem = Problem(ontology=ontology, inputs=kinds, goals=goals)
     actions = [action_for(problem, step.iri) for step in workflow.steps]
     draft = Draft(actions, [step.inputs for step in workflow.steps], workflow.goals)
     try:
         check_shape(draft, len(kinds))
-        states = next(_choices(problem, object_options(problem, draft)))
+        object_options(problem, draft)
     except Fault as fault:
         raise fault.error(problem, draft) from None
-    typed = Typed(draft, states, draft.read(), draft.families(), problem.domain.logic)
-    return next(build(problem, typed))
-
-
-def check_wiring(workflow: Workflow, ontology: Ontology) -> None:
-    """Raise InvalidWorkflowError unless each port of an abstract workflow accepts its object."""
-    replay(workflow, workflow.inputs, ontology)
 
 
 def _check(problem: Problem, draft: Draft) -> Typed:
