@@ -1,0 +1,1 @@
+"""Methods that say what to try next, as pure functions of past results."""
