@@ -14,7 +14,9 @@ import pandas as pd
 from scipy import sparse
 
 from kdplan.data.dataset import Dataset
-from kdplan.data.schema import KINDS
+from kdplan.metalearning import features
+
+_OF_EXAMPLES = ("rows", "classes", "majority_share", "minority_share", "class_entropy")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -79,20 +81,14 @@ def examples_of(given: Any) -> Any:
     return getattr(given, "examples", given)
 
 
-def meta_features(given: Any) -> dict[str, float]:
-    """Measure an input's size and make-up. No measure tells a cell's value."""
-    examples = examples_of(given)
-    found: dict[str, float] = {"rows": len(examples)} if isinstance(examples, Sized) else {}
+def meta_features(
+    given: Any, classes: bool | None = None, *, tier: features.Tier = "simple"
+) -> dict[str, float]:
+    """Return the meta-features of any input. Of one that is no table, only its examples count."""
     if isinstance(given, Dataset):
-        rows, columns = given.features.shape
-        found |= {"columns": columns, "columns_per_row": columns / max(rows, 1)}
-        found |= {f"{kind}_columns": len(given.schema.names(kind)) for kind in KINDS}
-        if not sparse.issparse(given.features):
-            found["missing_share"] = given.features.isna().to_numpy().sum() / max(rows * columns, 1)
-    if isinstance(examples, Dataset) and examples.target_kind in ("Classes", "WholeNumbers"):
-        shares = pd.Series(examples.target).value_counts(normalize=True).to_numpy(dtype=float)
-        shares = shares[shares > 0]
-        found["classes"] = len(shares)
-        found["majority_share"] = shares.max(initial=0)
-        found["class_entropy"] = -(shares @ np.log2(shares))
-    return found
+        return features.meta_features(given, classes, tier=tier)
+    examples = examples_of(given)
+    if isinstance(examples, Dataset):
+        found = features.meta_features(examples, classes, tier="simple")
+        return {name: found[name] for name in _OF_EXAMPLES if name in found}
+    return {"rows": len(examples)} if isinstance(examples, Sized) else {}
