@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import rdflib
 
     from kdplan.experience.analyses.analysis import Analysis
+    from kdplan.metalearning.history import History
     from kdplan.ontology.ontology import Ontology
 
 Place = str | PathLike[str]
@@ -223,6 +224,23 @@ class Experience:
 
         with self._scope(datasets, [a, b]) as scope:
             return meta_tree(scope, scope.metric(metric), a, b, margin, depth)
+
+    def history(
+        self,
+        metric: str,
+        *,
+        goal: str | None = None,
+        datasets: Names = None,
+        ontology: "Ontology | None" = None,
+    ) -> "History":
+        """Return the losses of designs by dataset fingerprint, from runs on all the rows.
+
+        Ensembles are left out. Where a high score is good, the loss is 1 minus the score.
+        """
+        from kdplan.experience.history import history
+
+        with self._scope(datasets) as scope:
+            return history(scope, metric, goal, ontology or load_ontology())
 
     def run_times(self, data: Any, *, datasets: Names = None) -> pd.DataFrame:
         """Estimate each algorithm's seconds on some data, or on a size such as (5000, 20)."""

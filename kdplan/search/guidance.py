@@ -1,0 +1,94 @@
+"""Between workflows and designs: what a past workflow chose, and the same choices on new data."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from kdplan.execution.branches import KINDS, kinds_in
+from kdplan.experience.designs import Designer
+from kdplan.expressions import local_name
+from kdplan.knowledge import Algorithm, Value
+from kdplan.metalearning.history import Design
+from kdplan.ontology.load import load_ontology
+from kdplan.ontology.ontology import Ontology
+from kdplan.planning.problem import Problem
+from kdplan.planning.repair import around, essential
+from kdplan.planning.task import Task
+from kdplan.search.suitability import _POINT, _at_plain_cost, _cost, handicaps
+from kdplan.workflow.dag import Workflow
+from kdplan.workflow.labels import JOIN, SELECT
+
+_NO_OPERATOR = 10_000
+_designer = lru_cache(maxsize=4)(Designer)
+
+
+def design_of(workflow: Workflow, ontology: Ontology | None = None) -> Design:
+    """Return a workflow's learner, optional steps, unusual preparation and unusual settings."""
+    calls = [(s.spec, s.parameters) for s in workflow.steps if s.iri not in (SELECT, JOIN)]
+    return _designer(ontology or load_ontology()).design(workflow.inputs, calls)
+
+
+def parameters_of(design: Design) -> dict[str, dict[str, Value]]:
+    """Return a design's settings as `bind` takes them."""
+    parameters: dict[str, dict[str, Value]] = {}
+    for algorithm, keyword, value in design.settings:
+        parameters.setdefault(algorithm, {})[keyword] = value
+    return parameters
+
+
+def replan(design: Design, make_task: Callable[..., Task]) -> Workflow | None:
+    """Repair a design for a task: keep what applies, and add what is missing.
+
+    An algorithm is dropped if it is unknown, avoided, impossible, or has no columns to work on.
+    Without its learner there is no workflow.
+    """
+    task = make_task()
+    problem = replace(task.problem, costs=_costs(task))
+    found = [_algorithm(problem, name) for name in design.algorithms]
+    chosen = [algorithm for algorithm in found if algorithm is not None]
+    learners = essential(problem, chosen)
+    if not learners or None in found[found.index(learners[-1]) :]:
+        return None
+    workflow = _with_most(problem, chosen, learners)
+    while workflow and (idle := [a for a in _idle(workflow) if a in chosen and a not in learners]):
+        chosen = [algorithm for algorithm in chosen if algorithm not in idle]
+        workflow = _with_most(problem, chosen, learners)
+    return workflow and _at_plain_cost(workflow)
+
+
+def _costs(task: Task) -> dict[str, int]:
+    points = handicaps(task)
+    return {
+        a.iri: _cost(a) + _POINT * points[a.iri] + _NO_OPERATOR * (not a.value("operator"))
+        for a in task.ontology.catalogue.algorithms
+    }
+
+
+def _algorithm(problem: Problem, name: str) -> Algorithm | None:
+    terms = problem.ontology.named(name, "algorithm")
+    action = problem.domain.by_iri.get(terms[0].iri) if len(terms) == 1 else None
+    return action and action.spec
+
+
+def _with_most(
+    problem: Problem, chosen: list[Algorithm], learners: list[Algorithm]
+) -> Workflow | None:
+    """Plan with all the chosen algorithms or, failing that, add to the learners each that fits."""
+    if (workflow := around(problem, chosen)) or len(chosen) == len(learners):
+        return workflow
+    kept, workflow = learners, around(problem, learners)
+    for extra in (a for a in reversed(chosen) if workflow and a not in learners):
+        more = [algorithm for algorithm in chosen if algorithm in kept or algorithm is extra]
+        if len(more) < len(chosen) and (fuller := around(problem, more)):
+            kept, workflow = more, fuller
+    return workflow
+
+
+def _idle(workflow: Workflow) -> list[Algorithm]:
+    """Return the algorithms of the steps that find none of their kind of column."""
+    return [
+        step.spec
+        for step in workflow.steps
+        if (kind := local_name(str(step.spec.value("worksOn") or ""))) in KINDS
+        and kind not in kinds_in(workflow.description(step.inputs[0]))
+    ]
