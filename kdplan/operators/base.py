@@ -1,5 +1,6 @@
 """What an operator is: something fitted on its input values, then applied to new ones."""
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
@@ -18,6 +19,8 @@ class Context:
     # Which of Table, Model, Classifier, Regressor, Clustering and OutlierDetector the
     # step's first output falls under.
     makes: frozenset[str] = frozenset()
+    # By `time.monotonic`. A step that can stop early with a sound result should do so then.
+    deadline: float = math.inf
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:

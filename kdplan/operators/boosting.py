@@ -1,5 +1,7 @@
 """LightGBM with early stopping, bagging, and defaults that follow the number of rows."""
 
+import math
+from time import monotonic
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +18,10 @@ _PATIENCE = 20
 
 
 class _Boosted(BaseEstimator):
-    """The mean of `bags` boosters, each stopped by the fold that it was not trained on."""
+    """The mean of `bags` boosters, each stopped by the fold that it was not trained on.
+
+    Boosting also stops at the `deadline` that `fit` is given, a reading of `time.monotonic`.
+    """
 
     hedge_: Any
 
@@ -27,6 +32,9 @@ class _Boosted(BaseEstimator):
         num_leaves: int | None = None,
         min_samples_leaf: int | None = None,
         feature_fraction: float = 0.7,
+        bagging_fraction: float = 1.0,
+        lambda_l2: float = 1.0,
+        extra_trees: bool = False,
         bags: int | None = None,
         n_jobs: int = 1,
         random_state: int | None = None,
@@ -36,6 +44,9 @@ class _Boosted(BaseEstimator):
         self.num_leaves = num_leaves
         self.min_samples_leaf = min_samples_leaf
         self.feature_fraction = feature_fraction
+        self.bagging_fraction = bagging_fraction
+        self.lambda_l2 = lambda_l2
+        self.extra_trees = extra_trees
         self.bags = bags
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -51,7 +62,11 @@ class _Boosted(BaseEstimator):
             "min_data_per_group": int(np.clip(rows // 30, 2, 100)),
             "min_data_in_bin": 1 if rows < 100 else 3,
             "feature_fraction": self.feature_fraction,
-            "lambda_l2": 1.0,
+            # A sample of a few rows may be empty.
+            "bagging_fraction": self.bagging_fraction if rows >= 50 else 1.0,
+            "bagging_freq": 1,
+            "lambda_l2": self.lambda_l2,
+            "extra_trees": self.extra_trees,
             "seed": (self.random_state or 0) % 2**31,
             "num_threads": self.n_jobs,
             "deterministic": True,
@@ -59,7 +74,9 @@ class _Boosted(BaseEstimator):
             "verbosity": -1,
         }
 
-    def _boost(self, X: Any, y: Any, weights: Any, groups: Any, objective: dict[str, Any]) -> Self:
+    def _boost(
+        self, X: Any, y: Any, weights: Any, groups: Any, deadline: float, objective: dict[str, Any]
+    ) -> Self:
         import lightgbm  # It takes a while to import, and many runs never need it.
 
         rows, classes = len(y), objective["objective"] != "l2"
@@ -79,9 +96,16 @@ class _Boosted(BaseEstimator):
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
             self.hedge_ = hedge(y, weights, [], 0.0) if classes else None
             return self
-        stop = lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=1e-5)
+
+        def in_time(round: Any) -> None:
+            if monotonic() > deadline:
+                raise lightgbm.EarlyStopException(round.iteration, round.evaluation_result_list)
+
+        # Random thresholds gain less in a round, so that a run of rounds with no gain says less.
+        patience = _PATIENCE * (2 if self.extra_trees else 1)
+        stops: Any = [lightgbm.early_stopping(patience, verbose=False, min_delta=1e-5), in_time]
         found: Any = lightgbm.cv(
-            settings, data, self.n_estimators, folds, callbacks=[stop], return_cvbooster=True
+            settings, data, self.n_estimators, folds, callbacks=stops, return_cvbooster=True
         )
         if classes:
             loss = next(losses[-1] for name, losses in found.items() if name.endswith("-mean"))
@@ -121,13 +145,19 @@ class _Boosted(BaseEstimator):
 class BoostedClassifier(ClassifierMixin, _Boosted):
     """LightGBM on the log loss. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        deadline: float = math.inf,
+    ) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
         count = len(self.classes_)
         many = {"objective": "multiclass", "num_class": count}
-        return self._boost(
-            X, y, sample_weight, groups, many if count > 2 else {"objective": "binary"}
-        )
+        objective: dict[str, Any] = many if count > 2 else {"objective": "binary"}
+        return self._boost(X, y, sample_weight, groups, deadline, objective)
 
     def predict_proba(self, X: Any) -> Any:
         shares = self._mean(X)
@@ -142,13 +172,19 @@ class BoostedClassifier(ClassifierMixin, _Boosted):
 class BoostedRegressor(RegressorMixin, _Boosted):
     """LightGBM on the squared error. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        deadline: float = math.inf,
+    ) -> Self:
         # LightGBM keeps targets in 32 bits, which would round large or tiny ones together.
         y = np.asarray(y, dtype=float)
         self.mean_, self.scale_ = float(y.mean()), float(y.std()) or 1.0
-        return self._boost(
-            X, (y - self.mean_) / self.scale_, sample_weight, groups, {"objective": "l2"}
-        )
+        scaled = (y - self.mean_) / self.scale_
+        return self._boost(X, scaled, sample_weight, groups, deadline, {"objective": "l2"})
 
     def predict(self, X: Any) -> Any:
         return self._mean(X) * self.scale_ + self.mean_

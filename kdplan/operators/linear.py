@@ -118,8 +118,11 @@ class TunedRidge(RegressorMixin, _Tuned):
 class _OnKernel(_Tuned):
     """A tuned linear model on a Nyström approximation of a Gaussian kernel."""
 
-    def __init__(self, n_components: int = 200, random_state: int | None = None) -> None:
+    def __init__(
+        self, n_components: int = 200, sharpness: float = 1.0, random_state: int | None = None
+    ) -> None:
         self.n_components = n_components
+        self.sharpness = sharpness
         self.random_state = random_state
 
     def _fit(self, model: Any, X: Any, *rest: Any) -> Self:
@@ -129,7 +132,7 @@ class _OnKernel(_Tuned):
         else:
             spread = X.var(axis=0).sum()
         self.map_ = Nystroem(
-            gamma=0.5 / spread if spread > 1e-12 else 1.0,
+            gamma=0.5 * self.sharpness / spread if spread > 1e-12 else 1.0,
             n_components=min(self.n_components, X.shape[0]),
             random_state=self.random_state,
         )
