@@ -28,6 +28,7 @@ HEADINGS = {
     "ClusteringAlgorithm": "Clustering",
     "OutlierDetectionAlgorithm": "Outliers",
     "PatternMiningAlgorithm": "Patterns",
+    "PerformanceModellingAlgorithm": "Performance models",
     "NamedAlgorithm": "Rule learners, converters and others",
 }
 INTRODUCTION = """# Catalogue

@@ -14,6 +14,7 @@ from kdplan.errors import (
     LimitError,
     NoWorkflowError,
     OntologyError,
+    PluginError,
     RunError,
     StorageError,
     TaskError,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from kdplan.data.genes.lists import read_genes
     from kdplan.data.genes.obo import read_obo
     from kdplan.data.reading import read
+    from kdplan.data.scenarios.reading import read_scenario
     from kdplan.estimators import WorkflowClassifier, WorkflowRegressor
     from kdplan.execution.binding import instantiate
     from kdplan.execution.inputs import Given
@@ -39,10 +41,12 @@ if TYPE_CHECKING:
     from kdplan.experience.database import Experience
     from kdplan.ontology.load import load_ontology
     from kdplan.ontology.ontology import Ontology
-    from kdplan.operators.base import Operator
+    from kdplan.operators.base import Context, Operator, Prediction
     from kdplan.operators.registry import register
+    from kdplan.operators.table import Table
     from kdplan.planning.ape import read_ape
     from kdplan.planning.task import Task, WorkflowList, plan
+    from kdplan.plugins import Plugin
     from kdplan.profiling import profile
     from kdplan.workflow.dag import Source, Step, Workflow
 
@@ -50,6 +54,10 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Operator": "operators.base",
+    "Context": "operators.base",
+    "Prediction": "operators.base",
+    "Table": "operators.table",
+    "Plugin": "plugins",
     "register": "operators.registry",
     "Given": "execution.inputs",
     "Baskets": "data.baskets",
@@ -77,6 +85,7 @@ _HOMES = {
     "read_gene_annotations": "data.genes.annotations",
     "read_genes": "data.genes.lists",
     "read_obo": "data.genes.obo",
+    "read_scenario": "data.scenarios.reading",
     "read_workflow": "execution.record",
     "run": "api",
 }
@@ -84,6 +93,7 @@ _HOMES = {
 __all__ = [
     "Baskets",
     "BindingError",
+    "Context",
     "DataError",
     "Dataset",
     "Experience",
@@ -95,11 +105,15 @@ __all__ = [
     "Ontology",
     "OntologyError",
     "Operator",
+    "Plugin",
+    "PluginError",
+    "Prediction",
     "Result",
     "RunError",
     "Source",
     "Step",
     "StorageError",
+    "Table",
     "Task",
     "TaskError",
     "Workflow",
@@ -119,6 +133,7 @@ __all__ = [
     "read_gene_annotations",
     "read_genes",
     "read_obo",
+    "read_scenario",
     "read_workflow",
     "register",
     "run",

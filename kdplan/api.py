@@ -126,7 +126,9 @@ def run(
     if unused := unused_settings(workflows, *settings):
         raise BindingError(unused)
 
-    context = Context(random_state=int(random_state), n_jobs=executor.cores, target=target)
+    context = Context(
+        random_state=int(random_state), n_jobs=executor.cores, folds=folds, target=target
+    )
     contest = Contest(
         prepare=lambda workflow, like: Job(workflow, inputs, ontology, context, folds, like),
         metric=metric,

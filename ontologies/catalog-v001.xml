@@ -16,6 +16,7 @@
     <uri name="urn:kdplan:preparation" uri="preparation.ttl"/>
     <uri name="urn:kdplan:regressors" uri="regressors.ttl"/>
     <uri name="urn:kdplan:relational" uri="relational.ttl"/>
+    <uri name="urn:kdplan:selection" uri="selection.ttl"/>
     <uri name="urn:kdplan:unsupervised" uri="unsupervised.ttl"/>
     <uri name="urn:kdplan:workflows" uri="workflows.ttl"/>
 </catalog>

@@ -33,6 +33,7 @@ SUPERVISED = {
     "SubgroupSet": "either",
 }
 _MANY_CLASSES = 50
+_READ_WHOLE = "LogicProgram or SemanticDataset or SelectionScenario"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,7 @@ def read_inputs_for(
         elif ontology.entails(wanted, KD + "Database") and not _is_own(value):
             value, roles = read(value, **roles), {}
             _check_database(value, wanted)
-        elif ontology.entails(wanted, "LogicProgram or SemanticDataset") and not _is_own(value):
+        elif ontology.entails(wanted, _READ_WHOLE) and not _is_own(value):
             value, roles = read(value, **roles), {}
             if not ontology.entails(value.describe(), str(wanted)):
                 raise DataError(f"The workflow reads a {wanted}. Name the goal to plan again.")

@@ -14,6 +14,7 @@ class Context:
 
     random_state: int = 0
     n_jobs: int = 1
+    folds: int | None = None  # As the user asked, for a step that validates itself; 0 for none.
     target: Any = None  # The name of the target column, for a step that makes the first table.
     classifies: bool = False  # The target is read as classes.
     # Which of Table, Model, Classifier, Regressor, Clustering and OutlierDetector the
