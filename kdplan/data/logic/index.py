@@ -16,6 +16,8 @@ Codes: TypeAlias = NDArray[np.intp]
 
 COMPARE = {">=": np.greater_equal, "=<": np.less_equal, ">": np.greater, "<": np.less}
 _RADIX = 2**31
+_SPARE_SLOTS = 30_000  # What a look-up table may waste, however few its keys.
+_FEW_BINDINGS = 1_000  # Too few to be worth clearing of repeats.
 _NUMBERING = Lock()  # Folds in several threads share an index.
 
 
@@ -33,7 +35,8 @@ def row_codes(table: Codes) -> Codes:
 
 def firsts(codes: Codes) -> NDArray[np.bool_]:
     """Mark the first appearance of each of `row_codes`."""
-    return np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    highest = np.maximum.accumulate(np.concatenate([[-1], codes]))
+    return highest[1:] > highest[:-1]
 
 
 def distinct(table: Codes) -> Codes:
@@ -41,12 +44,31 @@ def distinct(table: Codes) -> Codes:
     return table[firsts(row_codes(table))]
 
 
+class _Keys:
+    """Finds the positions of distinct keys. A search makes many small joins, for which a hash
+    index costs more to call than to use; so keys that lie close together get a plain table."""
+
+    def __init__(self, keys: Codes) -> None:
+        self.before = keys.min() - 1 if len(keys) else 0
+        span = keys.max(initial=0) - self.before + 2
+        self.slots: Any = pd.Index(keys)
+        if span <= 4 * len(keys) + _SPARE_SLOTS:
+            self.slots = np.full(span, -1, np.intp)
+            self.slots[keys - self.before] = np.arange(len(keys))
+
+    def find(self, keys: Codes) -> Codes:
+        """Return the position of each key, or -1."""
+        if isinstance(self.slots, np.ndarray):
+            return self.slots.take(keys - self.before, mode="clip")
+        return self.slots.get_indexer(keys)
+
+
 class Relation:
     """The distinct facts of one predicate, one a row."""
 
     def __init__(self, rows: Codes) -> None:
         self.rows = rows
-        self._sorted: dict[tuple[int, ...], tuple[list[pd.Index], Codes, Codes]] = {}
+        self._sorted: dict[tuple[int, ...], tuple[list[_Keys], Codes, Codes]] = {}
 
     def fan_out(self, places: tuple[int, ...]) -> float:
         """Return the mean number of facts that share their values at these places."""
@@ -57,20 +79,21 @@ class Relation:
         levels, order, starts = self._by(places)
         group = np.zeros(len(keys), np.intp)
         for level, column in zip(levels, keys.T, strict=True):
-            group = level.get_indexer(group * _RADIX + column)
+            group = level.find(group * _RADIX + column)
         # An unknown key is group -1, which `starts` makes empty.
-        sizes = starts[group + 2] - starts[group + 1]
+        ends = starts[group + 2]
+        sizes = ends - starts[group + 1]
         if (total := sizes.sum()) > limit:
             raise TooManyBindings(f"A join would pass the limit of {limit:,} bindings.")
         left = np.arange(len(keys)).repeat(sizes)
-        return left, order[np.arange(total) + (starts[group + 2] - sizes.cumsum())[left]]
+        return left, order[np.arange(total) + (ends - sizes.cumsum())[left]]
 
-    def _by(self, places: tuple[int, ...]) -> tuple[list[pd.Index], Codes, Codes]:
+    def _by(self, places: tuple[int, ...]) -> tuple[list[_Keys], Codes, Codes]:
         if places not in self._sorted:
             levels, group = [], np.zeros(len(self.rows), np.intp)
             for place in places:
                 group, keys = pd.factorize(group * _RADIX + self.rows[:, place])
-                levels.append(pd.Index(keys))
+                levels.append(_Keys(keys))
             starts = np.concatenate([[0, 0], np.bincount(group, minlength=1).cumsum()])
             self._sorted[places] = levels, np.argsort(group, kind="stable"), starts
         return self._sorted[places]
@@ -144,13 +167,13 @@ class Index:
         """
         waiting = list(body)
         while waiting:
+            needed = {*wanted, *variables(waiting)}
+            if len(table) > _FEW_BINDINGS and not needed.issuperset(columns):
+                table = distinct(table[:, [column in needed for column in columns]])
+                columns = [column for column in columns if column in needed]
             costs = [self._growth(literal, columns) for literal in waiting]
             literal = waiting.pop(costs.index(min(costs)))
             table, columns = self.extend(table, columns, literal, limit)
-            needed = {*wanted, *variables(waiting)}
-            if waiting and not needed.issuperset(columns):
-                table = distinct(table[:, [column in needed for column in columns]])
-                columns = [column for column in columns if column in needed]
         return distinct(table[:, [columns.index(variable) for variable in wanted]])
 
     def _growth(self, literal: Term, columns: list[Var]) -> tuple[bool, float]:

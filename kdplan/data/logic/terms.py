@@ -1,6 +1,7 @@
 """Terms, clauses and modes. An atom is a `str`, and a number is itself."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 Predicate: TypeAlias = tuple[str, int]  # A name and an arity.
@@ -59,7 +60,12 @@ class Mode(NamedTuple):
 
     def places(self, sign: str) -> tuple[int, ...]:
         """Return the positions of the arguments with this sign."""
-        return tuple(place for place, own in enumerate(self.signs) if own == sign)
+        return _places(self.signs, sign)
+
+
+@cache
+def _places(signs: str, sign: str) -> tuple[int, ...]:
+    return tuple(place for place, own in enumerate(signs) if own == sign)
 
 
 def variables(literals: Iterable[Term]) -> tuple[Var, ...]:

@@ -9,12 +9,13 @@ no variable gets both a sort and a kind of it, and of equivalent refinements the
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kdplan.data.logic.index import COMPARE, Codes, TooManyBindings
+from kdplan.data.logic.index import COMPARE, Codes, Index, TooManyBindings
 from kdplan.data.logic.terms import Body, Term, Var, variables
 from kdplan.data.logic.theory import Theory
 from kdplan.operators.logic.coverage import roots_of, variable
@@ -29,6 +30,10 @@ _MAX_CELLS = 20_000_000  # Variants of one refinement times examples.
 _CUTS, _SPARE_CUTS = 64, 3
 _LEAST_SHARE = 0.01
 _FEW = 50  # Even the shortest feature is priced as one of this many, or chance would pick it.
+_KEPT_SEARCHES, _KEPT_BITS = 10, 50_000_000  # Some 10 MB each, at most.
+
+_Found: TypeAlias = list[tuple[bytes, tuple[Body, float]]]  # Covers, bodies and strengths.
+_RECENT = WeakKeyDictionary[Index, dict[Any, tuple[_Found, list[str]]]]()
 
 
 class Features(NamedTuple):
@@ -47,6 +52,7 @@ class _Clause:
     origins: tuple[Any, ...]  # Names for its variables that the order of literals leaves alone.
     key: frozenset[Any]  # Its literals under those names.
     parent: "_Clause | None" = None
+    length: int = 0  # Comparisons do not count.
     promise: float = 0.0
     support: int = 0
     bare: bool = True  # It only introduces variables, so its merit is still unseen.
@@ -57,11 +63,9 @@ def build_features(
     theory: Theory, labels: Codes, *, max_literals: int, limit: int, note: Callable[[str], None]
 ) -> Features:
     """Return up to `limit` features, no two of which cover the same examples."""
-    search = _Search(theory, labels, max_literals, note)
-    beam = [search.root]
-    while beam:
-        beam = search.descend(beam)
-    found = list(search.found.items())
+    found, notes = _found(theory, labels, max_literals)
+    for text in notes:
+        note(text)
     if len(found) > limit:
         note(
             f"Of {len(found):,} first-order features, the {limit:,} that best tell the classes "
@@ -83,12 +87,32 @@ def build_features(
     return Features(bodies, bits.reshape(-1, words), len(found), lengths)
 
 
+def _found(theory: Theory, labels: Codes, max_literals: int) -> tuple[_Found, list[str]]:
+    """Search, unless another step has lately searched for the same examples and labels.
+
+    The rule learner, the subgroup search and the table of features all start with this search,
+    and a run tries them on the same folds.
+    """
+    examples = roots_of(theory).tobytes(), labels.astype(np.intp).tobytes()
+    key = theory.modes, theory.head, examples, max_literals
+    recent = _RECENT.get(theory.index, {})
+    if key in recent:
+        return recent[key]
+    search = _Search(theory, labels, max_literals)
+    beam = [search.root]
+    while beam:
+        beam = search.descend(beam)
+    made = list(search.found.items()), sorted(search.notes)
+    if len(search.found) * max(len(labels), 4096) <= _KEPT_BITS:
+        # A new dict each time, since other threads may be reading the old one.
+        _RECENT[theory.index] = dict([*recent.items(), (key, made)][-_KEPT_SEARCHES:])
+    return made
+
+
 class _Search:
-    def __init__(
-        self, theory: Theory, labels: Codes, max_literals: int, note: Callable[[str], None]
-    ) -> None:
+    def __init__(self, theory: Theory, labels: Codes, max_literals: int) -> None:
         assert theory.head is not None
-        self.language, self.index, self.note = Language(theory), theory.index, note
+        self.language, self.index, self.notes = Language(theory), theory.index, set[str]()
         self.max_literals, self.size, self.work = max_literals, len(labels), 0
         self.least = max(2, int(_LEAST_SHARE * np.bincount(labels)[np.unique(labels)].min()))
         members = labels[:, None] == np.unique(labels)
@@ -98,6 +122,7 @@ class _Search:
         self.root.solutions = np.column_stack([np.arange(self.size), roots_of(theory)])
         self.variables = [variable(position) for position in range(self.arity)]
         self.found: dict[bytes, tuple[Body, float]] = {}
+        self.marks: Codes = np.empty(0, np.intp)
         self.seen: set[frozenset[Any]] = set()
         modes = [move.mode for move in self.language.moves]
         inner = ([m.types[p] for p in m.places("+")] for m in modes)
@@ -112,12 +137,12 @@ class _Search:
         budget = self.work + MAX_WORK // (self.max_literals + 1)
         for clause in beam:
             if self.work > budget:
-                self.note(
+                self.notes.add(
                     f"The search for features stopped at its limit of {MAX_WORK:,} steps, so some "
                     "long features are missing. Fewer modes or examples let it go further."
                 )
                 break
-            children += [child for child in self._refine(clause) if self._can_grow(child)]
+            children += self._refine(clause)
         for clause in beam:
             if clause.parent is not None:
                 clause.parent.solutions = None
@@ -125,12 +150,6 @@ class _Search:
         others = sorted((c for c in children if not c.bare), key=lambda c: -c.promise)
         bare = bare[: max(BEAM // 2, BEAM - len(others))]
         return sorted(bare + others[: BEAM - len(bare)], key=lambda c: -c.promise)
-
-    def _can_grow(self, clause: _Clause) -> bool:
-        # A comparison is free, so that a full clause may still test the number it ends with.
-        assert clause.parent is not None
-        fresh = clause.types[len(clause.parent.types) :]
-        return _length(clause.body) < self.max_literals or not self.comparable.isdisjoint(fresh)
 
     def _refine(self, clause: _Clause) -> Iterator[_Clause]:
         columns = [Var("#"), *map(variable, range(len(clause.types)))]
@@ -141,16 +160,20 @@ class _Search:
             clause.solutions = self.index.extend(
                 parent.solutions, known, clause.body[-1], MAX_BINDINGS
             )[0]
-        full, rare = _length(clause.body) >= self.max_literals, set[Any]()
+        full, rare = clause.length >= self.max_literals, set[Any]()
         # Tests that keep the same solutions have the same sum of these marks.
-        marks = np.random.default_rng(0).integers(2**30, size=len(clause.solutions))
+        if len(self.marks) < len(clause.solutions):
+            self.marks = np.random.default_rng(0).integers(2**30, size=len(clause.solutions))
+        marks = self.marks[: len(clause.solutions)]
         sums = {float(marks.sum())}
         for move in self.language.moves:
+            if full and move.relation is not None:
+                continue
             mode = move.mode
             for inputs in self.language.inputs(mode, clause.types):
                 if move.relation is None:
                     yield from self._compare(clause, move, inputs[0])
-                elif not full and self._links(clause, move, inputs):
+                elif self._links(clause, move, inputs):
                     above = self.language.above(mode.predicate)
                     if any((general, mode.signs, inputs) in rare for general in above):
                         continue
@@ -163,7 +186,7 @@ class _Search:
         if not clause.body or max(inputs, default=0) >= self.arity:
             return bool(inputs)
         made = (move.mode.types[place] for place in move.mode.places("-"))
-        return _length(clause.body) + 1 < self.max_literals and not self.joinable.isdisjoint(made)
+        return clause.length + 1 < self.max_literals and not self.joinable.isdisjoint(made)
 
     def _join(
         self, clause: _Clause, move: Move, inputs: tuple[int, ...], marks: Codes, sums: set[float]
@@ -175,24 +198,17 @@ class _Search:
             keys = table[:, [position + 1 for position in inputs]]
             left, right = move.relation.join(mode.places("+"), keys, MAX_BINDINGS)
         except TooManyBindings:
-            self.note(f"Features with over {MAX_BINDINGS:,} solutions, the limit, are left out.")
+            self.notes.add(
+                f"Features with over {MAX_BINDINGS:,} solutions, the limit, are left out."
+            )
             return []
         self.work += len(table) + len(left)
         if len(left) < self.least:
             return None
         variant = move.variant[right]
-        sizes = np.bincount(variant)
-        common = np.argsort(-sizes, kind="stable")[: max(1, _MAX_CELLS // self.size)]
-        common = np.sort(common[sizes[common] >= self.least])
-        if not len(common):
-            return None
-        slot = np.full(len(sizes), len(common))
-        slot[common] = np.arange(len(common))
-        cells = slot[variant] * self.size + table[left, 0]
-        counts = np.bincount(cells, minlength=(len(common) + 1) * self.size)
-        counts = counts.reshape(-1, self.size)[:-1]
+        common, counts = self._count(variant, table[:, 0][left], len(move.variants))
         self.work += counts.size
-        wanted = np.count_nonzero(counts, axis=1) >= self.least
+        wanted = (counts > 0).sum(axis=1) >= self.least
         if not wanted.any():
             return None
         if "-" not in mode.signs:
@@ -202,6 +218,20 @@ class _Search:
                 sums.add(totals[place])
         variants = [move.variants[each] for each in common[wanted].tolist()]
         return list(self._children(clause, move, inputs, variants, counts[wanted]))
+
+    def _count(self, variant: Codes, example: Codes, variants: int) -> tuple[Codes, Codes]:
+        """Return the variants that are not too rare, and their solutions for each example."""
+        if variants == 1:
+            return np.zeros(1, np.intp), np.bincount(example, minlength=self.size)[None]
+        sizes = np.bincount(variant)
+        common = np.flatnonzero(sizes >= self.least)
+        if len(common) > (most := max(1, _MAX_CELLS // self.size)):
+            common = np.sort(np.argsort(-sizes, kind="stable")[:most])
+        slot = np.full(len(sizes), len(common))
+        slot[common] = np.arange(len(common))
+        cells = slot[variant] * self.size + example
+        counts = np.bincount(cells, minlength=(len(common) + 1) * self.size)
+        return common, counts.reshape(-1, self.size)[:-1]
 
     def _compare(self, clause: _Clause, move: Move, position: int) -> Iterator[_Clause]:
         """Yield the best bound on a number, and a few evenly spaced ones."""
@@ -228,35 +258,48 @@ class _Search:
     def _children(
         self, clause: _Clause, move: Move, inputs: tuple[int, ...], variants: Any, counts: NDArray
     ) -> Iterator[_Clause]:
-        """Record each refinement that is a new feature, and yield those not met before."""
+        """Record each refinement that is a new feature; yield the new ones that can grow."""
         mode, covered = move.mode, counts > 0
-        strengths = self._strength(covered)
-        # Where nearly all examples have a solution, the number of solutions may still tell.
-        promises = np.maximum(strengths, self._strength(np.sqrt(counts, dtype=float)))
         made = tuple(mode.types[place] for place in mode.places("-"))
         types, given = clause.types + made, [variable(position) for position in inputs]
         outputs = [variable(position) for position in range(len(clause.types), len(types))]
         origin = tuple(clause.origins[position] for position in inputs)
-        measures = strengths.tolist(), promises.tolist(), covered.sum(axis=1).tolist()
-        for variant, cover, strength, promise, support in zip(
-            variants, bitsets.pack(covered), *measures, strict=True
-        ):
+        length = clause.length + (move.relation is not None)
+        # A comparison is free, so that a full clause may still test the number it ends with.
+        grows = length < self.max_literals or not self.comparable.isdisjoint(made)
+        covers, measures = [cover.tobytes() for cover in bitsets.pack(covered)], None
+        for place, (variant, cover) in enumerate(zip(variants, covers, strict=True)):
             name: Any = variant, mode.signs, origin
             if name in clause.key and self._single(move):
                 continue
             while name in clause.key:
                 name = (name,)
-            key, literal = clause.key | {name}, move.literal(variant, given, outputs)
-            if key in self.seen or self._is_implied(literal, clause.body):
+            if (key := clause.key | {name}) in self.seen:
                 continue
             self.seen.add(key)
-            body = (*clause.body, literal)
+            if not grows and cover in self.found:
+                continue
+            literal = move.literal(variant, given, outputs)
+            if self._is_implied(literal, clause.body):
+                continue
+            measures = measures or self._measure(counts, grows)
+            body, (strength, promise, support) = (*clause.body, literal), measures[place]
             if support < self.size and (not self.joinable or self._is_whole(body)):
-                self.found.setdefault(cover.tobytes(), (body, strength))
-            origins = clause.origins + tuple((name, place) for place in range(len(made)))
-            promise = max(promise, clause.promise) if made else promise
-            bare = clause.bare and bool(made) and "#" not in mode.signs
-            yield _Clause(body, types, origins, key, clause, promise, support, bare)
+                self.found.setdefault(cover, (body, strength))
+            if grows:
+                origins = clause.origins + tuple((name, at) for at in range(len(made)))
+                promise = max(promise, clause.promise) if made else promise
+                bare = clause.bare and bool(made) and "#" not in mode.signs
+                yield _Clause(body, types, origins, key, clause, length, promise, support, bare)
+
+    def _measure(self, counts: NDArray, grows: bool) -> list[tuple[float, float, int]]:
+        """Return the strength, promise and support of each row of counts."""
+        covered = counts > 0
+        promises = strengths = self._strength(covered)
+        if grows:  # Where nearly all examples have a solution, their number may still tell.
+            promises = np.maximum(strengths, self._strength(np.sqrt(counts, dtype=float)))
+        columns = strengths, promises, covered.sum(axis=1)
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _single(self, move: Move) -> bool:
         """Say whether a second literal of this kind could only repeat the first."""
@@ -285,7 +328,3 @@ class _Search:
         values = values.astype(float, copy=False)
         spread = (values**2).sum(axis=1) - values.sum(axis=1) ** 2 / self.size
         return np.round(((values @ self.contrasts) ** 2).sum(axis=1) / np.maximum(spread, 1e-6), 9)
-
-
-def _length(body: Body) -> int:
-    return sum(not literal.compares for literal in body)

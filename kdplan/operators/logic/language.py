@@ -1,6 +1,6 @@
 """The ways in which modes and taxonomies let a clause grow by one literal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -48,16 +48,19 @@ class Language:
         ]
         self.moves = [move for move in moves if move.relation is None or len(move.relation.rows)]
         self._fits: dict[tuple[str, str], bool] = {}
+        self._inputs: dict[tuple[Mode, tuple[str, ...]], list[tuple[int, ...]]] = {}
 
     def above(self, predicate: Predicate) -> set[Predicate]:
         """Return the sorts or predicates that this one is a kind of."""
         return self._above.get(predicate, set())
 
-    def inputs(self, mode: Mode, types: Sequence[str]) -> Iterator[tuple[int, ...]]:
-        """Yield each choice of distinct variables, by position, for the inputs of a mode."""
-        wanted = [mode.types[place] for place in mode.places("+")]
-        fitting = ([i for i, own in enumerate(types) if self.fits(own, kind)] for kind in wanted)
-        return (choice for choice in product(*fitting) if len(set(choice)) == len(choice))
+    def inputs(self, mode: Mode, types: tuple[str, ...]) -> list[tuple[int, ...]]:
+        """Return each choice of distinct variables, by position, for the inputs of a mode."""
+        if (mode, types) not in self._inputs:
+            wanted = (mode.types[place] for place in mode.places("+"))
+            fit = ([i for i, own in enumerate(types) if self.fits(own, kind)] for kind in wanted)
+            self._inputs[mode, types] = [c for c in product(*fit) if len(set(c)) == len(c)]
+        return self._inputs[mode, types]
 
     def fits(self, own: str, wanted: str) -> bool:
         """Say whether two types are one, or are sorts with a member in common."""
