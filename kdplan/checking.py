@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kdplan.errors import BindingError
-from kdplan.expressions import NOTHING, local_name, to_manchester
+from kdplan.expressions import KD, NOTHING, local_name, to_manchester
 from kdplan.knowledge import Algorithm
 from kdplan.ontology import hermit
 from kdplan.ontology.classification import reasoner_triples
 from kdplan.ontology.load import Declared, load_ontology
 from kdplan.ontology.ontology import Ontology
-from kdplan.ontology.sources import bundled_files
 from kdplan.ontology.told import Told
 from kdplan.ontology.triples import OWL, SUBCLASS, TYPE, inverted, reachable
 from kdplan.planning.domain import Domain
@@ -32,11 +31,13 @@ class Finding(NamedTuple):
 def check_ontology(*sources: str | os.PathLike[str] | Declared) -> list[Finding]:
     """Report unsatisfiable classes, algorithms without ports or operators, and types nothing makes.
 
-    The findings concern your own terms; with no files, the bundled ones. This needs Java.
+    The findings concern your own terms; with no files, all terms. This needs Java.
     """
     ontology = load_ontology(*sources)
-    bundled = {term.iri for term in load_ontology().catalogue.terms} if sources else set()
-    unsatisfiable = _unsatisfiable(Told([*bundled_files(), *ontology.files]))
+    told = Told(ontology.files, ontology.plugins.files)
+    stated = {s for file in ontology.files for s, _, _ in told.files[file] if not s.startswith(KD)}
+    bundled = {term.iri for term in load_ontology().catalogue.terms if sources} - stated
+    unsatisfiable = _unsatisfiable(told)
     message = (
         "is unsatisfiable: nothing can belong to it. Look for disjoint parents or restrictions."
     )

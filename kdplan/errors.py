@@ -40,6 +40,10 @@ class BindingError(KdplanError):
     """An algorithm cannot be bound to an operator or to its parameters."""
 
 
+class PluginError(BindingError):
+    """A plug-in is not installed, is broken, or lacks what is asked of it."""
+
+
 class RunError(KdplanError):
     """A step failed while it ran."""
 

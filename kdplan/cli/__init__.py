@@ -12,7 +12,7 @@ from importlib import import_module
 from kdplan import __version__
 from kdplan.errors import KdplanError
 
-_COMMANDS = ("plan", "run", "predict", "check", "history")
+_COMMANDS = ("plan", "run", "predict", "check", "plugins", "history")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

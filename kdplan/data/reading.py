@@ -1,10 +1,12 @@
 """From a file or a value in memory to a Dataset or Baskets."""
 
+import inspect
 import os
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
+from kdplan import plugins
 from kdplan.data.baskets import Baskets, read_baskets
 from kdplan.data.building import Request, build, rebuild
 from kdplan.data.dataset import Dataset
@@ -13,7 +15,8 @@ from kdplan.data.options import Options
 from kdplan.data.relational import reading as relational
 from kdplan.data.roles import is_name
 from kdplan.data.sources import load
-from kdplan.errors import DataError
+from kdplan.errors import DataError, KdplanError, PluginError
+from kdplan.knowledge import Described
 
 # Modules for what is not one table, asked in order. Each has `accepts(source)`, which must be
 # quick, and `read(source, request, options)`.
@@ -21,6 +24,7 @@ READERS = [
     "kdplan.data.relational.reading",
     "kdplan.data.logic.reading",
     "kdplan.data.genes.reading",
+    "kdplan.data.scenarios.reading",
 ]
 
 
@@ -35,6 +39,7 @@ def read(
     kinds: Mapping[Any, str] | None = None,
     keys: Mapping[Any, Any] | None = None,
     examples: Any = None,
+    reader: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
@@ -67,6 +72,8 @@ def read(
         Primary and foreign keys of related tables: {"shops": "id", "sales.shop": "shops.id"}.
     examples
         For Prolog or RDF files, the individuals to predict for: a list, or the name of their class.
+    reader
+        A plug-in's reader, such as "jobshop.instances". It gets the options that you give.
     separator, decimal, date_format, encoding, sheet, header, skip_rows
         How a file is laid out and spelled, where it does not show that itself.
 
@@ -95,13 +102,19 @@ def read(
         kinds=kinds or {},
         keys=keys or {},
     )
+    if reader is not None:
+        parts = {"drop": request.drop, "kinds": kinds, "keys": keys, "baskets": baskets}
+        stated = request.roles | options.stated() | {k: part for k, part in parts.items() if part}
+        return _read_with(
+            reader, source, stated | ({} if examples is None else {"examples": examples})
+        )
     if examples is not None:
         return logic.read(source, request, options, examples)
     if keys:
         return relational.read(source, request, options)
-    for reader in map(import_module, () if baskets else READERS):
-        if reader.accepts(source):
-            return reader.read(source, request, options)
+    for module in map(import_module, () if baskets else READERS):
+        if module.accepts(source):
+            return module.read(source, request, options)
     if not baskets and isinstance(source, str | os.PathLike) and os.path.isdir(source):
         return relational.read(source, request, options)
     if baskets or isinstance(source, Baskets):
@@ -118,3 +131,26 @@ def read(
         return rebuild(source, request)
     wanted = [name for name in request.roles.values() if is_name(name)]
     return build(load(source, options, wanted), request, options)
+
+
+def _read_with(name: str, source: Any, options: dict[str, Any]) -> Described:
+    reader = plugins.find(name, "reader")
+    try:
+        inspect.signature(reader).bind(source, **options)
+    except TypeError as error:
+        raise DataError(f"The options do not suit the reader {name}: {error}.") from None
+    try:
+        value = reader(source, **options)
+    except KdplanError:
+        raise
+    except Exception as error:
+        raise DataError(
+            f"The reader {name} failed with {type(error).__name__}: {error}. Check that the "
+            "source is what it reads."
+        ) from error
+    if not isinstance(value, Described):
+        raise PluginError(
+            f"The reader {name} returned a {type(value).__name__}, which has no describe(). "
+            "It can return kdplan.Given(value, its_class)."
+        )
+    return value

@@ -4,6 +4,7 @@ import inspect
 import logging
 import pkgutil
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -14,7 +15,8 @@ import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 import kdplan.operators
-from kdplan.errors import StorageError
+from kdplan import plugins
+from kdplan.errors import PluginError, StorageError
 from kdplan.execution.storage_packing import packed, unpacked
 from kdplan.operators import registry
 
@@ -73,9 +75,10 @@ def dumps(value: Any) -> bytes:
         except UntrustedTypesFoundException:
             others = _unknown_types(content, _allowed())
             skops.io.loads(content, [*_allowed(), *others])
-            logging.getLogger("kdplan").warning(
-                "Load this result with load_result(..., trusted=%s).", others
-            )
+            if others := sorted({*others} - {*_plugin_types()[0]}):
+                logging.getLogger("kdplan").warning(
+                    "Load this result with load_result(..., trusted=%s).", others
+                )
     except Exception as error:  # An operator can keep anything, so skops can fail in any way.
         raise StorageError(
             f"Cannot save this result: a step keeps something that skops cannot store ({error}). "
@@ -89,13 +92,18 @@ def loads(content: bytes, trusted: Iterable[str | type], folder: Path) -> Any:
     trusted = [trusted] if isinstance(trusted, str | type) else trusted
     allowed = [*_allowed(), *(kind if isinstance(kind, str) else _name(kind) for kind in trusted)]
     try:
+        with suppress(UntrustedTypesFoundException):
+            return unpacked(skops.io.loads(content, allowed))
+        # Plug-ins are imported only for a result that may need them.
+        offered, faults = _plugin_types()
+        allowed += offered
         return unpacked(skops.io.loads(content, allowed))
     except UntrustedTypesFoundException:
         others = _unknown_types(content, allowed)
         raise StorageError(
             f"The model in {folder} holds types that kdplan does not trust: {', '.join(others)}. "
-            "If they are your own operators, register them first. If you know their code, you can "
-            f"call load_result(..., trusted={others})."
+            "If they are your own operators, register them first; if a plug-in's, install it. If "
+            f"you know their code, you can call load_result(..., trusted={others}).{faults}"
         ) from None
     except Exception as error:
         raise StorageError(
@@ -109,13 +117,25 @@ def _unknown_types(content: bytes, allowed: Iterable[str]) -> list[str]:
 
 
 def _allowed() -> list[str]:
-    registered = [
-        _name(each if inspect.isclass(each) else type(each))
-        for each in registry.implementations()
-        if hasattr(each, "fit")
-    ]
     library = [f"{module}.{name}" for module, names in _LIBRARY_TYPES.items() for name in names]
-    return [*library, *_own_types(), *registered]
+    return [*library, *_own_types(), *_operator_types(registry.implementations())]
+
+
+def _operator_types(operators: Iterable[Any]) -> list[str]:
+    fitted = (each for each in operators if hasattr(each, "fit"))
+    return [_name(each if inspect.isclass(each) else type(each)) for each in fitted]
+
+
+def _plugin_types() -> tuple[list[str], str]:
+    """Return the types that plug-ins vouch for, and the faults of those that cannot be asked."""
+    names, faults = [], ""
+    for entry in plugins.installed():
+        try:
+            plugin = entry.load()
+            names += [*_operator_types(plugin.operators.values()), *map(_name, plugin.types)]
+        except PluginError as error:
+            faults += f" {error}"
+    return names, faults
 
 
 @cache

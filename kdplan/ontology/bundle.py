@@ -9,7 +9,7 @@ from kdplan.ontology.told import Told
 
 def classified_text() -> str:
     """Return what classified.json must hold for the Turtle as it stands."""
-    return store.dumps(classify(Told(bundled_files()), None), digest(bundled_files()), [])
+    return store.dumps(classify(Told(), None), digest(bundled_files()), [])
 
 
 if __name__ == "__main__":

@@ -8,22 +8,29 @@ from kdplan.knowledge import Axiom, Catalogue
 from kdplan.ontology import hermit
 from kdplan.ontology.facets import class_members, value_probes
 from kdplan.ontology.logic import Logic
-from kdplan.ontology.sources import bundled_files
+from kdplan.ontology.sources import Document, bundled_files
 from kdplan.ontology.told import RECORDS, Told, ordered
 from kdplan.ontology.triples import OWL, TYPE, Graph, Triple, inverted, is_built_in, reachable
 
 
-def classify(told: Told, bundle: Catalogue | None, extra: Sequence[Expression] = ()) -> Catalogue:
+def classify(
+    told: Told,
+    bundle: Catalogue | None,
+    extra: Sequence[Expression] = (),
+    installed: Sequence[Document] = (),
+) -> Catalogue:
     """Return the classified catalogue, with the `extra` expressions settled too.
 
-    Given the classified `bundle`, HermiT is left out if the other files do not need it.
+    `bundle` is the classified catalogue of the bundled and the `installed` files. Given that,
+    HermiT is left out if the other files do not need it.
     """
     asserted = told.catalogue
     if bundle is not None:
         axioms = ordered([*asserted.axioms, *bundle.axioms])
         quick = replace(asserted, axioms=axioms, classified=bundle.classified)
         logic = Logic(quick)
-        if not _unsettled(logic, asserted, extra) and _only_extends(told, bundle, logic):
+        files = set(told.files) - {*bundled_files(), *installed}
+        if not _unsettled(logic, asserted, extra) and _only_extends(told, files, bundle, logic):
             return quick
     # Tasks often restrict what a result contains, so those classes are settled ahead of need.
     patterns = reachable([KD + "Pattern"], inverted(_supers(asserted.axioms)))
@@ -112,9 +119,8 @@ def _unsettled(logic: Logic, asserted: Catalogue, extra: Sequence[Expression]) -
     return found + [p for kind in (*stated, *extra) for p in logic.unsettled(kind, asserted=True)]
 
 
-def _only_extends(told: Told, bundle: Catalogue, logic: Logic) -> bool:
+def _only_extends(told: Told, files: set[Document], bundle: Catalogue, logic: Logic) -> bool:
     """Say whether the user's files add only classes, facets and values that the rules decide."""
-    files = set(told.files) - set(bundled_files())
     own = Graph(triple for path in files for triple in told.files[path])
     bundled = {term.iri for term in bundle.terms if term.sort != "algorithm"} | {THING}
     relations = {*told.graph.typed(OWL + "ObjectProperty"), OWL + "sameAs"}

@@ -1,7 +1,7 @@
 """Reading ontology files into triples, without the network and without running anything."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -14,6 +14,7 @@ from kdplan.ontology.sources import Document, read_bytes
 from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple
 from kdplan.ontology.xml_syntaxes import checked_root, owl_xml_triples
 
+_HEADER = TYPE, OWL + "Ontology"
 _UNREAD_SYNTAXES = {
     "Manchester": rb"^\s*(Prefix|Ontology|Class):\s",
     "OWL functional": rb"^\s*(Prefix|Ontology)\s*\(",
@@ -48,6 +49,18 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
     return files
 
 
+def without_copies(
+    files: dict[Document, list[Triple]], installed: Collection[Document]
+) -> dict[Document, list[Triple]]:
+    """Leave out each installed file that another stands in for, by naming the same ontology."""
+    named = {
+        path: {s for s, predicate, thing in triples if (predicate, thing) == _HEADER}
+        for path, triples in files.items()
+    }
+    others = {iri for path in files if path not in installed for iri in named[path]}
+    return {path: files[path] for path in files if not (path in installed and named[path] & others)}
+
+
 def _stem(iri: str) -> str:
     return Path(urlsplit(iri).path).stem
 
@@ -56,7 +69,7 @@ def _names_of(path: Document, triples: list[Triple]) -> Iterator[str]:
     """Yield the names that a file answers to: its IRIs, and the name it was saved under."""
     yield Path(path.name).stem
     for subject, predicate, thing in triples:
-        if predicate == TYPE and thing == OWL + "Ontology":
+        if (predicate, thing) == _HEADER:
             yield subject.rstrip("#/")
         elif predicate == OWL + "versionIRI" and isinstance(thing, str):
             yield thing.rstrip("#/")

@@ -1,16 +1,17 @@
 """Loading ontologies: from the shipped classification, from the cache, or from the files."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from kdplan import plugins
 from kdplan.errors import OntologyError
 from kdplan.expressions import Expression
 from kdplan.knowledge import Catalogue
 from kdplan.ontology import store
+from kdplan.ontology.admission import admit
 from kdplan.ontology.ontology import Ontology
 from kdplan.ontology.sources import BUNDLE, Document, Text, bundled_files, digest
 
@@ -25,7 +26,7 @@ class Declared(Protocol):
 
 
 def load_ontology(*sources: str | os.PathLike[str] | Declared) -> Ontology:
-    """Load the bundled ontology together with your own files and declared algorithms.
+    """Load the bundled ontology and those of plug-ins, with your files and declared algorithms.
 
     The files may be Turtle, RDF/XML, OWL/XML, N-Triples or JSON-LD. Nothing is fetched and no code
     is run. Java is needed only where the files need the reasoner, and the result is cached.
@@ -34,7 +35,8 @@ def load_ontology(*sources: str | os.PathLike[str] | Declared) -> Ontology:
     'urn:kdplan:kd#Apriori'
     """
     files = tuple(dict.fromkeys(map(_document, sources)))
-    return Ontology(_catalogue(files, ()), files) if files else _bundled()
+    base = _installed(plugins.installed())
+    return _extended(base, files, ()) if files else base
 
 
 def _document(source: object) -> Document:
@@ -58,25 +60,44 @@ def settle(
     if not extra:
         return ontology
     known = sorted({*extra, *ontology.catalogue.classified}, key=repr)
-    return Ontology(_catalogue(ontology.files, known), ontology.files)
+    return _extended(ontology, ontology.files, known)
+
+
+def _extended(base: Ontology, files: tuple[Document, ...], extra: Sequence[Expression]) -> Ontology:
+    return Ontology(_catalogue(base.plugins.files, files, extra), files, base.plugins)
 
 
 @cache
-def _bundled() -> Ontology:
-    return Ontology(store.read(CLASSIFIED, digest(bundled_files())) or _catalogue((), ()))
+def _installed(entries: tuple[plugins.Entry, ...]) -> Ontology:
+    admitted = admit(entries, _catalogue)
+    return Ontology(_catalogue(admitted.files), plugins=admitted)
 
 
-def _catalogue(files: tuple[Document, ...], extra: Sequence[Expression]) -> Catalogue:
-    paths = list(dict.fromkeys([*bundled_files(), *files]))
-    # Relative names and imports make a file's meaning depend on its place too.
-    key = hashlib.sha256(repr((digest(paths), list(map(str, files)), extra)).encode()).hexdigest()
+@cache
+def _bundled() -> Catalogue:
+    return store.read(CLASSIFIED, digest(bundled_files())) or _cached((), (), ())
+
+
+def _catalogue(
+    installed: tuple[Path, ...], files: tuple[Document, ...] = (), extra: Sequence[Expression] = ()
+) -> Catalogue:
+    return _cached(installed, files, extra) if installed or files or extra else _bundled()
+
+
+def _cached(
+    installed: tuple[Path, ...], files: tuple[Document, ...], extra: Sequence[Expression]
+) -> Catalogue:
+    key = store.key([*installed, *files], len(installed), extra)
     if cached := store.read(store.cache_path(key), key):
         return cached
     from kdplan.ontology.classification import classify
     from kdplan.ontology.told import Told
 
-    told = Told(paths)
-    catalogue = classify(told, _bundled().catalogue if files else None, extra)
-    imports = [path for path in told.files if isinstance(path, Path) and path not in paths]
+    told = Told(files, installed)
+    # What was inferred from a plug-in's file need not hold for a copy that stands in for it.
+    settled = installed if files and told.files.keys() >= set(installed) else ()
+    catalogue = classify(told, _catalogue(settled) if installed or files else None, extra, settled)
+    named = {*bundled_files(), *installed, *files}
+    imports = [path for path in told.files if isinstance(path, Path) and path not in named]
     store.write_cache(store.cache_path(key), store.dumps(catalogue, key, imports))
     return catalogue

@@ -10,7 +10,7 @@ from kdplan.expressions import KD, NOTHING, THING, Expression, to_manchester
 from kdplan.knowledge import Algorithm, Catalogue, Description, Term
 from kdplan.ontology import manchester
 from kdplan.ontology.logic import Logic, State
-from kdplan.ontology.sources import Document
+from kdplan.ontology.sources import Document, Installed
 
 _BUILT_IN = {"owl:Thing": THING, "Thing": THING, "owl:Nothing": NOTHING, "Nothing": NOTHING}
 _SORTS = {
@@ -21,14 +21,20 @@ _SORTS = {
 
 
 class Ontology:
-    """The bundled ontology and a user's files, classified. Make one with `load_ontology`."""
+    """The bundled ontology with plug-ins' and a user's files, classified; see `load_ontology`."""
 
-    def __init__(self, catalogue: Catalogue, files: tuple[Document, ...] = ()) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        files: tuple[Document, ...] = (),
+        plugins: Installed | None = None,
+    ) -> None:
         self.catalogue = catalogue
         self.files = files  # The user's own.
+        self.plugins = plugins or Installed()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Ontology, (self.catalogue, self.files)
+        return Ontology, (self.catalogue, self.files, self.plugins)
 
     def __repr__(self) -> str:
         classes = sum(term.sort == "class" for term in self.catalogue.terms)
@@ -78,9 +84,9 @@ class Ontology:
         if named:
             other = _SORTS.get(named[0].sort, named[0].sort)
             hint = f" It names a term of another sort: {other}.{hint}"
-        raise TaskError(
-            f"No {wanted} is named {name!r}.{hint or ' Load the ontology that declares it.'}"
-        )
+        hint = hint or " Load the ontology, or install the plug-in, that declares it."
+        faults = "".join(f" {fault}" for _, fault in self.plugins.faults if not named)
+        raise TaskError(f"No {wanted} is named {name!r}.{hint}{faults}")
 
     def algorithm(self, name: str) -> Algorithm:
         """Return an algorithm by its local name or IRI."""

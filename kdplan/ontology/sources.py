@@ -24,6 +24,13 @@ class Text(NamedTuple):
 Document: TypeAlias = Path | Text
 
 
+class Installed(NamedTuple):
+    """The ontology files of the plug-ins in use, and why each other plug-in is not."""
+
+    files: tuple[Path, ...] = ()
+    faults: tuple[tuple[str, str], ...] = ()  # A plug-in's name, and a message.
+
+
 def bundled_files() -> list[Path]:
     return sorted(BUNDLE.glob("*.ttl"))
 

@@ -1,15 +1,17 @@
 """Catalogues as JSON: the classified bundle, and the cache of users' classified files."""
 
+import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kdplan.expressions import Compound, Expression
 from kdplan.knowledge import Algorithm, Axiom, Catalogue, Facet, Parameter, Port, Term
-from kdplan.ontology.sources import digest
+from kdplan.ontology.sources import Document, bundled_files, digest
 
 # Raise this whenever the same files would give another catalogue, so that caches are rebuilt.
 FORMAT = 1
@@ -46,6 +48,13 @@ def read(path: Path, key: str) -> Catalogue | None:
         if (version, stored_key, imports_digest) == (FORMAT, key, digest(map(Path, imports))):
             return _catalogue(stored)
     return None
+
+
+def key(files: Sequence[Document], *more: object) -> str:
+    """Name what is made from the bundled files, these files and some values."""
+    # Relative names and imports make a file's meaning depend on its place too.
+    facts = digest([*bundled_files(), *files]), list(map(str, files)), more
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
 def cache_path(key: str) -> Path:

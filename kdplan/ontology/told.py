@@ -17,10 +17,10 @@ from kdplan.expressions import (
 from kdplan.knowledge import Axiom, Catalogue, Term
 from kdplan.ontology.algorithms import AlgorithmReader
 from kdplan.ontology.facets import class_members, individuals, read_facets
-from kdplan.ontology.files import read_files
+from kdplan.ontology.files import read_files, without_copies
 from kdplan.ontology.methods import read_methods
 from kdplan.ontology.owl import ExpressionReader, class_axioms, unsupported_part
-from kdplan.ontology.sources import Document
+from kdplan.ontology.sources import Document, bundled_files
 from kdplan.ontology.triples import (
     DEFINITION,
     OWL,
@@ -38,10 +38,11 @@ RECORDS = ("http://www.w3.org/ns/mls#", "http://www.w3.org/ns/prov#")
 
 
 class Told:
-    """The triples of some files, sorted into algorithms, facets and knowledge."""
+    """The triples of the bundled files and others, sorted into algorithms, facets and knowledge."""
 
-    def __init__(self, paths: Sequence[Document]) -> None:
-        self.files = read_files(paths)
+    def __init__(self, own: Sequence[Document] = (), installed: Sequence[Document] = ()) -> None:
+        files = read_files([*bundled_files(), *installed, *own])
+        self.files = without_copies(files, set(installed) - set(own))
         self.graph = graph = Graph(triple for triples in self.files.values() for triple in triples)
         self._check_vocabulary()
         read = ExpressionReader(graph)

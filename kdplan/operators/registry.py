@@ -1,23 +1,21 @@
 """From the name that an ontology gives to the code that runs.
 
-A name is either registered in Python or the path of an estimator class inside scikit-learn, so
-an ontology or a saved workflow can never make kdplan import or call anything else.
+A name is registered in Python, offered by an installed plug-in, or the path of an estimator class
+inside scikit-learn, so an ontology or a saved workflow can never make kdplan call anything else.
 """
 
 import inspect
-import logging
 import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
+from kdplan import plugins
 from kdplan.errors import BindingError, suggest
 from kdplan.operators.base import Operator
 
-ENTRY_POINTS = "kdplan.operators"
-_BUNDLED = ("bundled", "genomics", "logic", "patterns", "relational")
+_BUNDLED = ("bundled", "genomics", "logic", "patterns", "portfolio", "relational")
 _SKLEARN_PATH = re.compile(r"sklearn\.[a-z][a-z_]*\.[A-Z]\w*")
 
 _registered: dict[str, Any] = {}
@@ -50,20 +48,20 @@ def find(name: str) -> Any:
     if name.startswith("sklearn."):
         return _sklearn_class(name)
     _load_bundled()
-    if name not in _registered:
-        broken = _load_plugins()
-        if name not in _registered:
-            raise BindingError(
-                f"No operator is registered as {name!r}.{suggest(name, _registered)} Register it "
-                f"in Python, or name an estimator class such as sklearn.svm.SVC.{''.join(broken)}"
-            )
-    return _registered[name]
+    if name in _registered:
+        return _registered[name]
+    if any(entry.name == name.rpartition(".")[0] for entry in plugins.installed()):
+        return plugins.find(name, "operator")
+    raise BindingError(
+        f"No operator is registered as {name!r}.{suggest(name, _registered)} Register it in "
+        "Python, install the plug-in that has it, or name an estimator class such as "
+        "sklearn.svm.SVC."
+    )
 
 
 def implementations() -> list[Any]:
-    """Return all that is registered, by kdplan, by plug-ins and by the user."""
+    """Return all that is registered, by kdplan and by the user."""
     _load_bundled()
-    _load_plugins()
     return list(_registered.values())
 
 
@@ -131,18 +129,3 @@ def _load_bundled() -> None:
     for module in _BUNDLED:
         import_module(f"kdplan.operators.{module}")
     _registered.update(own)
-
-
-@cache
-def _load_plugins() -> tuple[str, ...]:
-    """Load each entry point: a module that registers operators, or one implementation."""
-    broken = []
-    for entry in entry_points(group=ENTRY_POINTS):
-        try:
-            loaded = entry.load()
-            if not inspect.ismodule(loaded) and entry.name not in _registered:
-                register(entry.name)(loaded)
-        except Exception as error:
-            broken.append(f" The plug-in {entry.name!r} failed to load: {error!r}.")
-            logging.getLogger("kdplan").warning(broken[-1].strip())
-    return tuple(broken)
