@@ -1,18 +1,21 @@
 """Run a goal or a workflow on data."""
 
+import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice, product
-from numbers import Integral
+from itertools import product
+from numbers import Integral, Real
+from time import monotonic
 from typing import Any
 
 from joblib import effective_n_jobs
 
+from kdplan.data.dataset import Dataset
 from kdplan.errors import BindingError, NoWorkflowError, TaskError
-from kdplan.execution.binding import bind, has_operator, is_concrete, unused_settings
+from kdplan.execution.binding import bind, check_workflow, is_concrete, unused_settings
 from kdplan.execution.inputs import SUPERVISED, check_target, read_inputs, read_inputs_for, summary
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import check_metric
@@ -25,12 +28,14 @@ from kdplan.ontology.load import load_ontology
 from kdplan.ontology.ontology import Ontology
 from kdplan.operators.base import Context
 from kdplan.planning.task import Task
-from kdplan.planning.validator import check_wiring
-from kdplan.search.suitability import ranked
-from kdplan.search.trials import Contest, Trial
+from kdplan.search.anytime import Budget, Listed
+from kdplan.search.contest import Contest
+from kdplan.search.outcome import best_of
+from kdplan.search.progress import Progress
+from kdplan.search.proposals import Request
+from kdplan.search.strategy import proposer_for, search
+from kdplan.search.trial import Trial
 from kdplan.workflow.dag import Workflow
-
-FEW = 4
 
 
 def run(
@@ -42,7 +47,9 @@ def run(
     time: Any = None,
     metric: str | None = None,
     folds: int | None = None,
+    time_budget: float | None = None,
     max_evaluations: int | None = None,
+    prefer: str | None = None,
     ontology: Ontology | None = None,
     use: Sequence[str] = (),
     avoid: Sequence[str] = (),
@@ -58,7 +65,8 @@ def run(
     """Make what the goal asks for from the data, and say how good it is.
 
     For a predictive goal, a few workflows that suit the data are cross-validated, and the best
-    is fitted on all of it. For any other goal, the most suitable workflow is run.
+    is fitted on all of it. A `time_budget` or `max_evaluations` starts a search, which also tunes
+    parameters and averages the best models. For any other goal, the most suitable workflow is run.
 
     Parameters
     ----------
@@ -74,14 +82,19 @@ def run(
         The score that picks the winner: by default log_loss, or rmse.
     folds
         By default 5, and 3 from 20,000 rows. With 0, the most suitable workflow is only fitted.
+    time_budget
+        The seconds that the whole call may take, the final fit included.
     max_evaluations
-        How many workflows to cross-validate. By default up to four that work in different ways.
+        How many workflows a search may try. Without a time budget, it is then repeatable.
+    prefer
+        "speed" or "readable", for one model that is quick or that a person can read.
     ontology, use, avoid
         As for `Task`.
     operators, parameters
         As for `instantiate`.
     n_jobs
-        How many cores to use: one by default, and all with -1. It does not change the result.
+        How many cores to use: one by default, and all with -1. Only under a time budget does it
+        change the result.
     client
         A `dask.distributed.Client`, on whose cluster the folds then run.
     fold_timeout
@@ -89,7 +102,8 @@ def run(
         an hour with `n_jobs` above one or a `client`, and otherwise no limit.
     experience
         An `Experience`, or its path or URL. Each candidate is recorded there as it finishes,
-        and one that is there already is not cross-validated again.
+        and one that is there already is not cross-validated again. Results on other data help
+        to choose the candidates.
     progress
         Whether to show a progress bar. By default long work does, in a terminal or a notebook.
 
@@ -100,14 +114,17 @@ def run(
     >>> result.output.predict([{"hours": 1}, {"hours": 8}]).tolist()
     [False, True]
     """
-    started = datetime.now(UTC)
+    started, began = datetime.now(UTC), monotonic()
     _check_counts(folds, max_evaluations, n_jobs, random_state)
+    _check_search(time_budget, prefer, folds)
+    budget = Budget(began, began + float(time_budget or math.inf), max_evaluations or math.inf)
     executor = Executor(effective_n_jobs(n_jobs), client, fold_timeout)
     ontology = ontology or load_ontology()
     roles = {"target": target, "groups": groups, "time": time}
+    settings, seed, request = (operators or {}, parameters or {}), int(random_state), None
     if workflows := _workflows(goal):
-        if use or avoid:
-            raise TaskError("use and avoid steer planning. Name a goal, or leave them out.")
+        if use or avoid or prefer:
+            raise TaskError("use, avoid and prefer steer planning. Name a goal, or leave them out.")
         task, inputs = _task_of(workflows, data, roles, ontology)
         workflows = workflows[:max_evaluations]
     else:
@@ -117,33 +134,41 @@ def run(
             Task, inputs, named, ontology=ontology, use=use, avoid=avoid, use_all_inputs=True
         )
         task = plan()
-        most = 1 if folds == 0 else max_evaluations
-        can_run = partial(has_operator, operators=operators or {})
-        found = ranked(task, plan, can_run, exhaust=most is not None)
-        workflows = _candidates(task, found, inputs, most or FEW)
-    _check_models(workflows[0], inputs, metric, ontology)
-    settings = operators or {}, parameters or {}
+        request = Request(task, plan, *settings, prefer)
+        workflows = _first_choices(request, inputs)
+    role = _role(workflows[0], inputs, metric, ontology)
+    workflows = workflows[:1] if request and folds == 0 else workflows
     if unused := unused_settings(workflows, *settings):
         raise BindingError(unused)
 
-    context = Context(
-        random_state=int(random_state), n_jobs=executor.cores, folds=folds, target=target
-    )
-    contest = Contest(
-        prepare=lambda workflow, like: Job(workflow, inputs, ontology, context, folds, like),
-        metric=metric,
-        folds=folds,
-        executor=executor,
-        progress=progress,
-    )
+    context = Context(random_state=seed, n_jobs=executor.cores, folds=folds, target=target)
     trials = [Trial(workflow, bind(workflow, *settings)) for workflow in workflows]
+    tests = bool(role) and folds != 0
+    searches = tests and (budget.timed or (request is not None and max_evaluations is not None))
     with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        bar = Progress(progress, budget.evaluations if searches else len(trials), budget.end)
+        contest = Contest(
+            prepare=lambda workflow, like: Job(workflow, inputs, ontology, context, folds, like),
+            metric=metric,
+            executor=executor,
+            progress=stack.enter_context(closing(bar)),
+        )
         if experience is not None:
             from kdplan.search.memory import Memory  # SQLAlchemy is slow to import.
 
-            memory = Memory(experience, inputs, _goal_name(task, trials[0]), context.random_state)
+            memory = Memory(experience, inputs, role or ", ".join(map(str, task.goals)), context)
             contest.memory = stack.enter_context(closing(memory))
-        fields = contest.run(trials)
+        if searches:
+            source = proposer_for(request, inputs, role, contest, seed) if request else None
+            fields = search(contest, source or Listed(trials), inputs, budget, seed)
+        else:
+            steered = use or operators or parameters or not isinstance(inputs[0], Dataset)
+            if request and role and (prefer or (tests and not steered)):
+                trials = proposer_for(request, inputs, role, contest, seed).opening(len(trials))
+            fields = best_of(contest, trials, validate=folds != 0)
+    if (late := monotonic() - budget.end) > max(1, 0.05 * (budget.end - began)):
+        fields["notes"].append(f"The time budget was overrun by {late:.1f} s.")
     for alarm in contest.alarms:
         _warn(alarm)
     read_notes = (note for given in inputs for note in getattr(given, "notes", ()))
@@ -154,7 +179,7 @@ def run(
         **fields,
         task=task,
         data=tuple(map(summary, inputs)),
-        random_state=int(random_state),
+        random_state=seed,
         started=started,
         ended=datetime.now(UTC),
     )
@@ -176,7 +201,7 @@ def _task_of(
     first = workflows[0]
     for workflow in workflows:
         if not is_concrete(workflow):
-            check_wiring(workflow, ontology)
+            check_workflow(workflow, ontology)
     if len(workflows) > 1:
         programs = (compile_program(workflow, ontology) for workflow in workflows)
         kinds = {p.makes(p.scored) & PREDICTIVE if p.scored else None for p in programs}
@@ -190,45 +215,45 @@ def _task_of(
     return Task(first.inputs, wanted, ontology=ontology), inputs
 
 
-def _goal_name(task: Task, trial: Trial) -> str:
-    """Name a goal alike, whether it was asked for or is what a given workflow makes."""
-    program = compile_program(trial.workflow, task.ontology)
-    roles = program.makes(program.scored) & PREDICTIVE if program.scored else ()
-    return ", ".join(sorted(roles) or map(str, task.goals))
-
-
 def _warn(text: str) -> None:
     with suppress(RuntimeWarning):  # Where warnings are errors, the result must not be lost.
         warnings.warn(text, RuntimeWarning, stacklevel=3)
 
 
-def _candidates(
-    task: Task, workflows: Iterator[Workflow], inputs: list[Described], most: int
-) -> list[Workflow]:
-    """Take the first few workflows, or just one if there is no model to score them by."""
+def _first_choices(request: Request, inputs: list[Described]) -> list[Workflow]:
+    """Return the ontology's first few workflows. If there is none, suspect the target first."""
     try:
-        first = next(workflows)
+        return request.few
     except NoWorkflowError:
-        for goal, kind in product(task.goals, SUPERVISED):
-            if task.ontology.entails(goal, KD + kind):
+        for goal, kind in product(request.task.goals, SUPERVISED):
+            if request.task.ontology.entails(goal, KD + kind):
                 check_target(inputs, kind)
         raise
-    if compile_program(first, task.ontology).scored is None:
-        return [first]
-    return [first, *islice(workflows, most - 1)]
 
 
-def _check_models(
+def _role(
     workflow: Workflow, inputs: list[Described], metric: str | None, ontology: Ontology
-) -> None:
+) -> str:
+    """Return what the scored model is, if there is one, and check the target and the metric."""
     program = compile_program(workflow, ontology)
-    roles = program.makes(program.scored) & PREDICTIVE if program.scored else ()
-    for role in roles:
+    role = min(program.makes(program.scored) & PREDICTIVE) if program.scored else ""
+    if role:
         check_target(inputs, role)
-    if metric is not None and not roles:
+    if metric is not None and not role:
         raise TaskError("A metric scores a classifier or a regressor. For this goal, leave it out.")
     if metric is not None:
-        check_metric(metric, "Classifier" in roles)
+        check_metric(metric, role == "Classifier")
+    return role
+
+
+def _check_search(time_budget: Any, prefer: Any, folds: Any) -> None:
+    number = isinstance(time_budget, Real) and not isinstance(time_budget, bool)
+    if time_budget is not None and not (number and 0 < time_budget < math.inf):
+        raise TaskError(f"time_budget must be a number of seconds above 0, not {time_budget!r}.")
+    if time_budget is not None and folds == 0:
+        raise TaskError("A search needs folds to compare workflows by. Leave out folds=0.")
+    if prefer not in (None, "speed", "readable"):
+        raise TaskError(f"prefer must be 'speed' or 'readable', not {prefer!r}.")
 
 
 def _check_counts(folds: Any, max_evaluations: Any, n_jobs: Any, random_state: Any) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from numbers import Integral
+from time import monotonic
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,7 +27,9 @@ class _WorkflowEstimator(BaseEstimator):
         metric: str | None = None,
         time: str | None = None,
         folds: int | None = None,
+        time_budget: float | None = None,
         max_evaluations: int | None = None,
+        prefer: str | None = None,
         ontology: Ontology | None = None,
         use: Sequence[str] = (),
         avoid: Sequence[str] = (),
@@ -41,7 +44,9 @@ class _WorkflowEstimator(BaseEstimator):
         self.metric = metric
         self.time = time
         self.folds = folds
+        self.time_budget = time_budget
         self.max_evaluations = max_evaluations
+        self.prefer = prefer
         self.ontology = ontology
         self.use = use
         self.avoid = avoid
@@ -63,7 +68,10 @@ class _WorkflowEstimator(BaseEstimator):
         if len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
         options = self.get_params(deep=False)
+        began = monotonic()
         data = read(_checked(X), target=y, groups=groups, time=options.pop("time"))
+        if isinstance(self.time_budget, float | int) and self.time_budget > 0:  # Reading counts.
+            options["time_budget"] = max(self.time_budget - (monotonic() - began), 1e-9)
         if not isinstance(self.random_state, Integral):
             options["random_state"] = check_random_state(self.random_state).randint(2**31)
         self.result_ = run(data, self._goal, **options)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from kdplan.cli.genomics import add_gene_options, read_genomics
 from kdplan.cli.reading import add_file_options, file_options
 from kdplan.cli.reply import Reply
 from kdplan.errors import TaskError
@@ -13,7 +14,9 @@ _DATA = "a CSV, TSV, ARFF, Parquet or Excel file; or related tables: a folder, o
 _RUN_OPTIONS: tuple[str, ...] = (
     "metric",
     "folds",
+    "time_budget",
     "max_evaluations",
+    "prefer",
     "n_jobs",
     "random_state",
     "use",
@@ -35,6 +38,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser.add_argument("--out", metavar="DIR", help="save the result in this folder")
     _add_column_options(parser.add_argument_group("columns"))
     _add_run_options(parser.add_argument_group("running"))
+    add_gene_options(parser)
     add_file_options(parser)
     return parser
 
@@ -47,6 +51,7 @@ def _add_column_options(group: Any) -> None:
     _add_repeated(group, "--key", "NAME=KEY", "shops=id, or sales.shop=shops.id", type=_pair)
     _add_repeated(group, "--drop", "COLUMN", "leave a column out")
     _add_repeated(group, "--kind", "COLUMN=KIND", "numbers, categories, dates or text", type=_pair)
+    add("--reader", metavar="NAME", help="read DATA with a reader of a plug-in")
     add("--baskets", action="store_true", help="each line is a basket of items")
     add("--basket-columns", nargs=2, metavar=("BASKET", "ITEM"), help="each row is one item")
 
@@ -55,7 +60,9 @@ def _add_run_options(group: Any) -> None:
     add = group.add_argument
     add("--metric", help="the score that picks the winner; by default log_loss or rmse")
     add("--folds", type=int, metavar="N", help="of cross-validation; 0 only fits")
-    add("--max-evaluations", type=int, metavar="N", help="how many workflows to try")
+    add("--time-budget", type=float, metavar="SECONDS", help="search for this long, all included")
+    add("--max-evaluations", type=int, metavar="N", help="search among this many workflows")
+    add("--prefer", choices=["speed", "readable"], help="a quick or a readable model")
     _add_repeated(group, "--use", "NAME", "an algorithm or family that must be used")
     _add_repeated(group, "--avoid", "NAME", "one that must not")
     _add_repeated(group, "--set", "[ALGORITHM.]NAME=VALUE", "set a parameter", type=_pair)
@@ -86,12 +93,13 @@ def run(args: argparse.Namespace) -> Reply:
         storage_folder.check_folder(Path(args.out).expanduser())
     parameters = _parameters(args.set)
     ontology = kdplan.load_ontology(*args.ontology)
-    data = kdplan.read(
+    data = read_genomics(args) or kdplan.read(
         args.data,
         target=args.target,
         groups=args.groups,
         time=args.time if len(args.time) > 1 else next(iter(args.time), None),
         keys=dict(args.key),
+        reader=args.reader,
         drop=args.drop,
         kinds=dict(args.kind),
         baskets=tuple(args.basket_columns or ()) or args.baskets,

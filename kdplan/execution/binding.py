@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from kdplan.errors import BindingError, suggest
+from kdplan.errors import BindingError, InvalidWorkflowError, suggest
 from kdplan.execution.branches import with_branches
-from kdplan.expressions import local_name
+from kdplan.expressions import KD, local_name, to_manchester
 from kdplan.knowledge import Algorithm, Value
+from kdplan.ontology.ontology import Ontology
 from kdplan.operators import registry
+from kdplan.planning.validator import check_wiring
 from kdplan.workflow.dag import Step, Workflow, assemble
+from kdplan.workflow.plumbing import plumbing
 
 
 def instantiate(
@@ -39,10 +42,19 @@ def instantiate(
 
 
 def bind(
-    workflow: Workflow, operators: Mapping[str, str], parameters: Mapping[str, Any]
+    workflow: Workflow,
+    operators: Mapping[str, str],
+    parameters: Mapping[str, Any],
+    advised: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Workflow:
-    """Instantiate a workflow, passing over the settings that are for steps it does not have."""
-    steps = [_bound(step, operators, parameters) for step in workflow.steps]
+    """Instantiate a workflow, passing over the settings that are for steps it does not have.
+
+    `advised` holds values by algorithm, which stand in for the ontology's defaults.
+    """
+    steps = [
+        _bound(step, operators, parameters, (advised or {}).get(step.algorithm, {}))
+        for step in workflow.steps
+    ]
     bound = assemble(workflow.inputs, steps, workflow.goals, workflow.cost)
     return bound if is_concrete(workflow) else with_branches(bound)
 
@@ -50,6 +62,23 @@ def bind(
 def is_concrete(workflow: Workflow) -> bool:
     """Say whether a workflow has been instantiated."""
     return all(step.operator for step in workflow.steps)
+
+
+def check_workflow(workflow: Workflow, ontology: Ontology) -> None:
+    """Check the wiring. Branches hold parts of a table, which the ontology cannot describe."""
+    if not any(plumbing(step.iri, 1) for step in workflow.steps):
+        check_wiring(workflow, ontology)
+        return
+    on_branch = {i for i, step in enumerate(workflow.steps) if step.spec.value("worksOn")}
+    for i, step in enumerate(workflow.steps):
+        for port, source in zip(step.spec.inputs, step.inputs, strict=True):
+            wanted = KD + "Table" if on_branch & {i, source.step} else port.type
+            if not ontology.entails(found := workflow.description(source), wanted):
+                raise InvalidWorkflowError(
+                    f"Step {i + 1}, {step.algorithm}, needs {to_manchester(wanted)}, but it is "
+                    f"wired to {found}. Correct the annotation, or plan again.",
+                    i,
+                )
 
 
 def has_operator(algorithm: Algorithm, operators: Mapping[str, str]) -> bool:
@@ -104,10 +133,16 @@ def _keywords(step: Step, operator: str) -> set[str]:
     )
 
 
-def _bound(step: Step, operators: Mapping[str, str], parameters: Mapping[str, Any]) -> Step:
+def _bound(
+    step: Step,
+    operators: Mapping[str, str],
+    parameters: Mapping[str, Any],
+    advised: Mapping[str, Any],
+) -> Step:
     operator = _operator(step, operators)
     accepted, offered = registry.keywords(operator), _keywords(step, operator)
     defaults = {p.keyword: p.default for p in step.spec.parameters if p.default is not None}
+    defaults |= {keyword: value for keyword, value in advised.items() if keyword in offered}
     settings: dict[str, Any] = dict(step.parameters) if step.operator else defaults
     if operator != (step.operator or step.spec.value("operator")):
         settings = {keyword: settings[keyword] for keyword in settings if keyword in offered}

@@ -7,27 +7,13 @@ The planner sees a table as one object whose kinds of column are facets. Here ea
 from typing import NamedTuple
 
 from kdplan.expressions import KD, local_name
-from kdplan.knowledge import Algorithm, Description, Port
+from kdplan.knowledge import Description
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow, assemble
+from kdplan.workflow.plumbing import plumbing
 
 KINDS = ("numbers", "dates", "text", "categories")
 _INDICATORS = "indicators"
-_PLUMBING = {KD + "SelectColumns": "select_columns", KD + "JoinColumns": "join_columns"}
 _TABLE = KD + "Table"
-
-
-def plumbing(iri: str, inputs: int) -> Algorithm | None:
-    """Return the algorithm of a step that selects or joins columns, or None for any other."""
-    if iri not in _PLUMBING:
-        return None
-    return Algorithm(
-        iri=iri,
-        name=local_name(iri),
-        inputs=(Port(KD + "input", _TABLE),) * inputs,
-        outputs=(Port(KD + "output", _TABLE),),
-        families=(KD + "Algorithm", iri),
-        traits=((KD + "operator", (_PLUMBING[iri],)),),
-    )
 
 
 def kinds_in(description: Description) -> tuple[str, ...]:
@@ -113,7 +99,7 @@ class _Builder:
     ) -> Source:
         spec = plumbing(KD + name, len(inputs))
         assert spec is not None
-        step = Step(spec, inputs, (made,), _PLUMBING[spec.iri], parameters)
+        step = Step(spec, inputs, (made,), str(spec.value("operator")), parameters)
         return Source(self.steps.index(step)) if step in self.steps else self._add(step)
 
     def _add(self, step: Step) -> Source:

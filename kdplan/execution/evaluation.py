@@ -55,7 +55,7 @@ def evaluate(examples: Table, classes: bool, splits: Splits, prediction: Predict
     """Score the predictions for `splits.rows`."""
     truth, fold_of = truth_of(examples, classes)[splits.rows], splits.fold_of
     scores = all_scores(truth, prediction, fold_of)
-    baseline = all_scores(truth, _constant_guess(examples, classes, splits), fold_of)
+    baseline = all_scores(truth, constant_guess(examples, classes, splits), fold_of)
     return Evaluation(
         validation=splits.method,
         scores=scores,
@@ -80,7 +80,7 @@ def held_out(examples: Table, classes: bool, splits: Splits, prediction: Predict
     return HeldOut(rows, labels[truth], labels[made.values], made.probabilities, labels)
 
 
-def _constant_guess(examples: Table, classes: bool, splits: Splits) -> Prediction:
+def constant_guess(examples: Table, classes: bool, splits: Splits) -> Prediction:
     """Predict each training fold's class shares, or its mean."""
     blank = Table(np.empty((len(examples), 0)), examples.target)
 

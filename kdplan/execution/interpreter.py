@@ -15,7 +15,7 @@ from typing import Any
 
 from kdplan.errors import KdplanError, RunError
 from kdplan.execution.evaluation import Evaluation, cross_validate, evaluate
-from kdplan.execution.parallel.threads import limited
+from kdplan.execution.parallel.threads import limit_thread, limited
 from kdplan.execution.program import Instruction, Program
 from kdplan.execution.splits import Splits, make_splits, with_units
 from kdplan.operators import registry
@@ -175,7 +175,7 @@ class Interpreter:
             made = operator.fit(*inputs, context=context)
         own = perf_counter() - began
         if operator.refits:  # The time of refitted steps is counted where it was spent.
-            own -= sum(self.seconds.values()) - counted
+            own = max(0.0, own + counted - sum(self.seconds.copy().values()))
         self.seconds[position] = self.seconds.get(position, 0.0) + own
         return made
 
@@ -192,10 +192,21 @@ class Recipe:
     def examples(self) -> Table:
         return self.start.examples
 
-    def fit(self, rows: Any = None) -> FittedSteps:
-        """Fit afresh on the examples at these positions, or on all of them."""
-        start = self.start if rows is None else self.start.take(rows)
-        return self.interpreter.model(self.goal, self.interpreter.fit([self.goal], start).operators)
+    def fit(self, rows: Any = None, cores: int | None = None) -> FittedSteps:
+        """Fit afresh on the examples at these positions, or on all of them.
+
+        A caller that fits several recipes in threads gives each its share of the `cores`.
+        """
+        start, interpreter = self.start if rows is None else self.start.take(rows), self.interpreter
+        if cores is not None:
+            interpreter = replace(interpreter, context=replace(interpreter.context, n_jobs=cores))
+            limit_thread(cores)
+        return interpreter.model(self.goal, interpreter.fit([self.goal], start).operators)
+
+    def until(self, deadline: float) -> "Recipe":
+        """Return the same recipe, whose steps stop at a deadline if they can."""
+        context = replace(self.interpreter.context, deadline=deadline)
+        return replace(self, interpreter=replace(self.interpreter, context=context))
 
     def prepare(self, source: Source, train: Any, test: Any, done: Done) -> Done:
         """Take one split as far as some object on the way to the model."""

@@ -85,6 +85,12 @@ class Job:
         seed = self.context.random_state
         return partial(publish, start=self.start, schemas=self.schemas, seed=seed)
 
+    def hurry(self, deadline: float, rows: Any = None) -> None:
+        """Have the final fit stop at a deadline where it can, and perhaps use only some rows."""
+        self.context = replace(self.context, deadline=deadline)
+        self.interpreter = replace(self.interpreter, context=self.context)
+        self.start = self.start if rows is None else self.start.take(rows)
+
     def fit(self) -> Fit:
         """Run every step on all the examples."""
         goals = self.program.goals

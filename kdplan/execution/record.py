@@ -12,19 +12,18 @@ from typing import TYPE_CHECKING
 from rdflib import PROV, RDF, RDFS, Graph, URIRef
 
 from kdplan import __version__
-from kdplan.errors import InvalidWorkflowError, OntologyError, StorageError, TaskError
-from kdplan.execution.branches import plumbing
+from kdplan.errors import OntologyError, StorageError, TaskError
+from kdplan.execution.binding import check_workflow
 from kdplan.execution.result import DataSummary, Result
 from kdplan.execution.storage_types import StoredResult, StoredTask
-from kdplan.expressions import to_manchester
 from kdplan.knowledge import Algorithm
 from kdplan.ontology import triples
 from kdplan.ontology.files import read_file
 from kdplan.ontology.load import load_ontology
 from kdplan.ontology.ontology import Ontology
-from kdplan.planning.validator import check_wiring
 from kdplan.workflow import rdf
 from kdplan.workflow.dag import GIVEN, Source, Workflow
+from kdplan.workflow.plumbing import plumbing
 from kdplan.workflow.rdf import KD, MLS, add, part
 from kdplan.workflow.rdf_reading import AnnotationReader, as_triples
 
@@ -210,22 +209,5 @@ def read_workflow(
     except (StorageError, OntologyError) as error:
         cause, remedy, *_ = *error.args, "Correct the annotation, or write it again with to_rdf()."
         raise StorageError(f"Cannot read a workflow from {where}: {cause}. {remedy}") from error
-    _check(workflow, ontology)
+    check_workflow(workflow, ontology)
     return workflow
-
-
-def _check(workflow: Workflow, ontology: Ontology) -> None:
-    """Check the wiring. Branches hold parts of a table, which the ontology cannot describe."""
-    if not any(plumbing(step.iri, 1) for step in workflow.steps):
-        check_wiring(workflow, ontology)
-        return
-    on_branch = {i for i, step in enumerate(workflow.steps) if step.spec.value("worksOn")}
-    for i, step in enumerate(workflow.steps):
-        for port, source in zip(step.spec.inputs, step.inputs, strict=True):
-            wanted = str(KD.Table) if on_branch & {i, source.step} else port.type
-            if not ontology.entails(found := workflow.description(source), wanted):
-                raise InvalidWorkflowError(
-                    f"Step {i + 1}, {step.algorithm}, needs {to_manchester(wanted)}, but it is "
-                    f"wired to {found}. Correct the annotation, or plan again.",
-                    i,
-                )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from kdplan.execution.leaderboard import label, ranking, status
 from kdplan.execution.model import ClusterModel, OutlierModel
 from kdplan.execution.result import Candidate, DataSummary, Result
 from kdplan.expressions import to_manchester
@@ -15,6 +16,7 @@ from kdplan.workflow.labels import count, duration, printable
 
 _PART_COLUMNS = ["items", "antecedent", "consequent", "conditions", "target"]  # `rule` says them.
 _MOST_COLUMNS = 12
+_MOST_CANDIDATES = 12
 _BIAS = "the best of several flatters the winner, so its score above may be worse"
 _DATA_FIELDS = ("name", "rows", "columns", "target", "groups", "time")
 
@@ -91,7 +93,7 @@ def sections(result: Result, most_rows: int) -> Iterator[Section]:
             caption = f"the largest {most_rows} of {len(sizes)}" if len(sizes) > most_rows else ""
             yield Section(printable(goal), ["Group", "Rows"], rows, caption=caption)
     if len(result.candidates) > 1:
-        yield _candidates(result)
+        yield _candidates(result, min(most_rows, _MOST_CANDIDATES))
 
 
 def _scores(result: Result) -> Section:
@@ -113,18 +115,22 @@ def _table(title: str, table: pd.DataFrame, most_rows: int) -> Section:
     return Section(title, list(map(printable, shown.columns)), rows, left, caption)
 
 
-def _candidates(result: Result) -> Section:
+def _candidates(result: Result, most_rows: int) -> Section:
     def row(candidate: Candidate) -> list[str]:
-        steps = workflow_text.summary(candidate.workflow)
+        steps, remark = label(candidate), printable(candidate.error or candidate.dropped)
         return [
-            "chosen" if candidate.chosen else "failed" if candidate.error else "",
+            f"{candidate.weight:.0%}" if candidate.weight else status(candidate),
             cell(candidate.scores.get(result.metric)),
             duration(candidate.seconds),
-            f"{steps}: {printable(candidate.error)}" if candidate.error else steps,
+            f"{steps}: {remark}" if remark else steps,
         ]
 
-    header = ["", result.metric, "Time", "Steps"]
-    return Section("Candidates", header, list(map(row, result.candidates)), (0, 3), _BIAS)
+    order = ranking(result)
+    shown = (result.candidates[i] for place, i in enumerate(order) if place < most_rows)
+    members = (result.candidates[i] for i in order[most_rows:] if result.candidates[i].weight)
+    rows = list(map(row, [*shown, *members]))
+    caption = f"{len(rows)} of {len(order)}; " * (len(rows) < len(order)) + _BIAS
+    return Section("Candidates", ["", result.metric, "Time", "Steps"], rows, (0, 3), caption)
 
 
 def to_text(result: Result) -> str:
@@ -165,6 +171,9 @@ def to_data(result: Result) -> dict[str, object]:
                 "seconds": candidate.seconds,
                 "error": candidate.error or None,
                 "chosen": bool(candidate.chosen),
+                "weight": candidate.weight,
+                "dropped": candidate.dropped or None,
+                "design": candidate.design or None,
             }
             for candidate in result.candidates
         ],

@@ -45,6 +45,10 @@ class Candidate(NamedTuple):
     seconds: float
     error: str = ""
     chosen: bool = False
+    weight: float = 0.0  # In the chosen ensemble, if it is a member.
+    dropped: str = ""  # Why a search did not cross-validate it.
+    design: str = ""  # What a search chose; planning supplied the other steps.
+    origin: str = ""  # Why a search tried it.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -73,6 +77,11 @@ class Result:
     def output(self) -> Any:
         """What meets the first goal."""
         return self.outputs[0]
+
+    @property
+    def leaderboard(self) -> Any:
+        """The candidates as a DataFrame, the best first. Its index is the order of trying."""
+        return _module("leaderboard").leaderboard(self)
 
     def save(self, directory: str | PathLike[str]) -> None:
         """Write the result to a folder, from which `kdplan.load_result` reads it."""

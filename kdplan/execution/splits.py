@@ -23,6 +23,12 @@ class Splits:
 
     folds: tuple[Split, ...]
     method: str  # In words.
+    sampled: bool = False  # A fold trains on only some of the rows that it does not test.
+
+    @property
+    def train_rows(self) -> int:
+        """How many examples a fold trains on, on average."""
+        return sum(len(train) for train, _ in self.folds) // len(self.folds)
 
     @cached_property
     def rows(self) -> Any:

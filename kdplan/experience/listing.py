@@ -14,6 +14,7 @@ from kdplan.experience.schema import runs, scores, workflows
 from kdplan.experience.scope import Scope, among
 from kdplan.experience.storing import ANY_METRIC
 from kdplan.workflow.dag import Source, Step, Workflow, assemble
+from kdplan.workflow.plumbing import plumbing
 
 if TYPE_CHECKING:
     from kdplan.ontology.ontology import Ontology
@@ -110,7 +111,11 @@ def planned(connection: sa.Connection, name: str, ontology: "Ontology") -> Workf
         raise TaskError(f"Run {name} was not planned by kdplan, so it has no workflow to return.")
     plan = json.loads(text)
     steps = [
-        Step(ontology.algorithm(iri), _sources(inputs), tuple(map(ontology.describe, outputs)))
+        Step(
+            plumbing(iri, len(inputs)) or ontology.algorithm(iri),
+            _sources(inputs),
+            tuple(map(ontology.describe, outputs)),
+        )
         for iri, inputs, outputs in plan["steps"]
     ]
     given = [ontology.describe(text) for text in plan["inputs"]]

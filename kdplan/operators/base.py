@@ -74,7 +74,7 @@ class Recipe(Protocol):
     def examples(self) -> "Table":
         """The training examples, with their target."""
 
-    def fit(self, rows: Any = None) -> Fitted:
+    def fit(self, rows: Any = None, cores: int | None = None) -> Fitted:
         """Fit afresh on the examples at these positions, or on all of them."""
 
     def held_out(self) -> tuple[Any, Prediction]:

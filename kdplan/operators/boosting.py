@@ -17,6 +17,11 @@ from kdplan.operators.table import codes_of, kind_of, seen_categories
 _PATIENCE = 20
 
 
+def default_bags(rows: int) -> int:
+    """Return how many boosters are averaged, unless the user says."""
+    return 3 if rows < 10_000 else 1
+
+
 class _Boosted(BaseEstimator):
     """The mean of `bags` boosters, each stopped by the fold that it was not trained on.
 
@@ -90,7 +95,7 @@ class _Boosted(BaseEstimator):
         data = lightgbm.Dataset(
             self._coded(X), y, weight=weights, categorical_feature=list(self.categories_)
         )
-        bags = self.bags or (3 if rows < 10_000 else 1)
+        bags = self.bags or default_bags(rows)
         folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state, groups)[:bags]
         if rows < 12 or not folds:  # Too few to hold any back.
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]

@@ -37,6 +37,7 @@ _OPERATORS = {
     "sigmoid_calibration": combining.SigmoidCalibration,
     "isotonic_calibration": combining.IsotonicCalibration,
     "voting": combining.Voting,
+    "weighted_average": combining.WeightedAverage,
     "stacking": combining.Stacking,
     "bagging": combining.Bagging,
     "cross_validation": combining.CrossValidation,

@@ -1,6 +1,7 @@
 """Operators that read models. Each refits all the steps above them, so none can leak."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import logit
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
+from kdplan.errors import BindingError
 from kdplan.operators.base import Context, Operator, Prediction
 
 
@@ -29,11 +31,15 @@ class Voting(Operator):
 
     def fit(self, *inputs: Any, context: Context) -> None:
         self.classes_ = len(inputs[0].examples.classes) if "Classifier" in context.makes else 0
-        self.members_ = self._members(inputs, context.random_state)
+        self.members_ = self._members(inputs, context)
         self.weights_ = self._weights(inputs)
 
-    def _members(self, recipes: Sequence[Any], seed: int) -> list[Any]:
-        return [recipe.fit() for recipe in recipes]
+    def _members(self, recipes: Sequence[Any], context: Context) -> list[Any]:
+        if context.n_jobs == 1:
+            return [recipe.fit() for recipe in recipes]
+        share = max(1, context.n_jobs // len(recipes))
+        with ThreadPoolExecutor(context.n_jobs) as threads:
+            return list(threads.map(lambda recipe: recipe.fit(cores=share), recipes))
 
     def _weights(self, recipes: Sequence[Any]) -> Any:
         return np.ones(len(self.members_))
@@ -42,6 +48,22 @@ class Voting(Operator):
         each = [_numbers(member.predict(*inputs), self.classes_) for member in self.members_]
         mean = np.average(each, axis=0, weights=self.weights_)
         return Prediction(mean.argmax(axis=1), mean) if self.classes_ else Prediction(mean)
+
+
+class WeightedAverage(Voting):
+    """Averages its members with given weights, such as "0.75 0.25"; by default, equal ones."""
+
+    def __init__(self, weights: str = "") -> None:
+        self.weights = weights
+
+    def _weights(self, recipes: Sequence[Any]) -> Any:
+        weights = np.array(str(self.weights).split() or [1] * len(recipes), dtype=float)
+        if len(weights) != len(recipes) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+            raise BindingError(
+                f"WeightedAverage has {len(recipes)} models, so it needs {len(recipes)} weights "
+                f"from 0 up, separated by spaces, not {self.weights!r}."
+            )
+        return weights
 
 
 class Stacking(Voting):
@@ -70,9 +92,9 @@ class Bagging(Voting):
     def __init__(self, bags: int = 10) -> None:
         self.bags = bags
 
-    def _members(self, recipes: Sequence[Any], seed: int) -> list[Any]:
+    def _members(self, recipes: Sequence[Any], context: Context) -> list[Any]:
         (recipe,) = recipes
-        rows, random = len(recipe.examples), np.random.default_rng(seed)
+        rows, random = len(recipe.examples), np.random.default_rng(context.random_state)
         size = min(rows, max(2, round(0.7 * rows)))
         return [recipe.fit(np.sort(random.permutation(rows)[:size])) for _ in range(self.bags)]
 

@@ -1,7 +1,8 @@
 """Look candidates up in an experiment database, and record them as they finish."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from kdplan.errors import StorageError
@@ -14,23 +15,35 @@ from kdplan.execution.splits import Splits
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience
 from kdplan.experience.records import Fold, Run, Setup
-from kdplan.operators.base import Prediction
+from kdplan.metalearning.history import History
+from kdplan.ontology.ontology import Ontology
+from kdplan.operators.base import Context, Prediction
 from kdplan.workflow.dag import Workflow
 
 
 class Memory:
     """One call's use of a database. A fault ends that use, and not the call: see `fault`."""
 
-    def __init__(self, place: Any, inputs: list[Any], goal: str, seed: int) -> None:
+    def __init__(self, place: Any, inputs: list[Any], goal: str, context: Context) -> None:
         self._store, self._borrowed = Experience(place), isinstance(place, Experience)
-        self._data, self._goal, self._seed = describe_data(inputs), goal, seed
+        self._data, self._goal, self._context = describe_data(inputs), goal, context
         self._split = ""
-        self._setups: dict[int, Setup] = {}
+        self._sample: int | None = None
+        self._setups: dict[Workflow, Setup] = {}
         self.fault = ""
 
-    def use_folds(self, splits: Splits, truth: Any, asked: int | None) -> None:
-        """Say how candidates are tested. Steps that cross-validate inside follow `asked`."""
+    def history(self, metric: str, features: Mapping[str, float], ontology: Ontology) -> History:
+        """Return the results on other data, and keep these meta-features for later calls."""
+        self._data = replace(self._data, meta_features={**self._data.meta_features, **features})
+        found = self._store.history(metric, goal=self._goal, ontology=ontology)
+        # Without this data's own results, a repeated search tries the same candidates again.
+        return found.without([self._data.fingerprint])
+
+    def use_folds(self, splits: Splits, truth: Any) -> None:
+        """Say how candidates are tested."""
         self._splits, self._truth = splits, truth
+        self._sample = splits.train_rows if splits.sampled else None
+        asked = self._context.folds  # Steps that cross-validate inside follow it.
         content = hashlib.sha256(self._data.secret + truth.tobytes())
         for train, test in splits.folds:
             content.update(train.tobytes() + b"|" + test.tobytes())
@@ -73,12 +86,19 @@ class Memory:
         )
 
     def record_fit(
-        self, abstract: Workflow, workflow: Workflow, program: Program, fit: Fit
+        self,
+        abstract: Workflow,
+        workflow: Workflow,
+        program: Program,
+        fit: Fit,
+        scores: dict[str, float],
     ) -> None:
-        """Record a workflow that was run once, and not cross-validated."""
+        """Record a workflow that was run once. An ensemble has scores from its members' folds."""
         self._add(
             setup=self._setup(workflow, program),
             abstract=abstract,
+            validation=self._splits.method if scores else "",
+            scores=scores,
             seconds=sum(fit.step_seconds),
             step_seconds=fit.step_seconds,
         )
@@ -90,12 +110,17 @@ class Memory:
 
     def _setup(self, workflow: Workflow, program: Program | None) -> Setup:
         # Made once, since running an operator may change the values that its digest covers.
-        if id(workflow) not in self._setups:
+        if workflow not in self._setups:
             code = digest_of(program) if program else ""
-            self._setups[id(workflow)] = Setup(
-                data=self._data, workflow=workflow, split=self._split, seed=self._seed, code=code
+            self._setups[workflow] = Setup(
+                data=self._data,
+                workflow=workflow,
+                split=self._split,
+                seed=self._context.random_state,
+                sample=self._sample,
+                code=code,
             )
-        return self._setups[id(workflow)]
+        return self._setups[workflow]
 
     def _add(self, **fields: Any) -> None:
         self._guarded(lambda: self._store.record(Run(goal=self._goal, **fields)))

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -14,12 +14,14 @@ from kdplan.execution.interpreter import Recipe
 from kdplan.execution.parallel import places
 from kdplan.execution.parallel.code import is_own, operators_of
 from kdplan.execution.parallel.processes import Crew
-from kdplan.execution.parallel.sharing import find_shares
+from kdplan.execution.parallel.sharing import StepCache, find_shares
 from kdplan.execution.parallel.work import Bench, Outcome, Status, Task
 from kdplan.execution.splits import Splits
 from kdplan.operators.base import Prediction
 
 FOLD_TIMEOUT = 3600.0
+# Threads start at once and share memory, but more than these would wait for the interpreter lock.
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,18 +56,24 @@ class Executor:
             raise TaskError(f"The Dask client is {self.client.status}. Pass one that is running.")
 
     def cross_validate(
-        self, recipes: Sequence[Recipe], splits: Splits, advance: Callable[[Task], Any]
+        self,
+        recipes: Sequence[Recipe],
+        splits: Splits,
+        advance: Callable[[Task], Any],
+        deadline: float = math.inf,
+        cache: StepCache | None = None,
     ) -> Generator[tuple[int, Validation], None, None]:
         """Yield each recipe's position and what came of it, as it finishes.
 
-        `advance` is called after each fold. Closing the generator stops all the work.
+        `advance` is called after each fold. Closing the generator stops all the work, and so does
+        the `deadline`. A lasting `cache` serves the folds that run in this process.
         """
         if not recipes:
             return
         bench, tasks = _tasks(recipes, splits)
         parts: dict[int, dict[int, Outcome]] = defaultdict(dict)
         settled: set[int] = set()
-        with closing(self._outcomes(bench, tasks, settled)) as outcomes:
+        with closing(self._outcomes(bench, tasks, settled, deadline, cache)) as outcomes:
             for task, outcome in outcomes:
                 if task.candidate in settled:
                     continue
@@ -77,15 +85,28 @@ class Executor:
                 if len(settled) == len(recipes):
                     return
 
-    def _outcomes(self, bench: Bench, tasks: list[Task], failed: set[int]) -> places.Outcomes:
-        if self.cores == 1 and self.client is None and self.fold_timeout is None:
-            return places.here(bench, tasks, failed)
+    def _outcomes(
+        self,
+        bench: Bench,
+        tasks: list[Task],
+        failed: set[int],
+        deadline: float,
+        cache: StepCache | None,
+    ) -> places.Outcomes:
+        if self.client is None and self.fold_timeout is None:
+            if deadline < math.inf and self.cores <= _MOST_THREADS:
+                bases = tuple(base.until(deadline) for base in bench.bases)
+                shared = replace(bench, bases=bases, cache=cache or StepCache(lasting=1))
+                return places.in_threads(shared, tasks, failed, self.cores, deadline)
+            if self.cores == 1:
+                return places.here(replace(bench, cache=cache or bench.cache), tasks, failed)
         limit = float(self.fold_timeout or FOLD_TIMEOUT)
         timeout = None if math.isinf(limit) else min(limit, 1e6)
         fresh = any(map(is_own, bench.operators.values()))
         if self.client is not None:
-            return places.on_dask(bench, tasks, failed, self.client, timeout, fresh)
-        return places.in_processes(bench, tasks, failed, Crew(timeout, fresh), self.cores)
+            return places.on_dask(bench, tasks, failed, self.client, deadline, timeout, fresh)
+        crew = Crew(timeout, fresh)
+        return places.in_processes(bench, tasks, failed, crew, self.cores, deadline)
 
 
 def _tasks(recipes: Sequence[Recipe], splits: Splits) -> tuple[Bench, list[Task]]:

@@ -1,19 +1,23 @@
-"""The three places where tasks run. Each yields tasks with their outcomes, as they finish.
+"""The four places where tasks run. Each yields tasks with their outcomes, as they finish.
 
 `failed` holds the candidates whose other tasks are no longer wanted; the caller adds to it.
+At the `deadline`, a reading of `time.monotonic`, a place yields no more.
 """
 
+import math
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Generator
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator
+from contextlib import closing, suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import Any
 from uuid import uuid4
 
 from kdplan.errors import RunError
 from kdplan.execution.parallel.processes import Crew
-from kdplan.execution.parallel.threads import limited
+from kdplan.execution.parallel.threads import limit_thread, limited
 from kdplan.execution.parallel.work import Bench, Outcome, Task
 
 Outcomes = Generator[tuple[Task, Outcome], None, None]
@@ -29,36 +33,92 @@ def here(bench: Bench, tasks: list[Task], failed: Collection[int]) -> Outcomes:
                 yield task, bench.perform(task)
 
 
+def in_threads(
+    bench: Bench, tasks: list[Task], failed: Collection[int], cores: int, deadline: float
+) -> Outcomes:
+    """Perform the tasks in threads. One that outlasts the deadline is left to end by itself."""
+
+    def perform(task: Task) -> Outcome:
+        limit_thread(1)
+        return bench.perform(task)
+
+    with limited(1):
+        yield from _side_by_side(perform, tasks, failed, cores, deadline)
+
+
 def in_processes(
-    bench: Bench, tasks: list[Task], failed: Collection[int], crew: Crew, cores: int
+    bench: Bench,
+    tasks: list[Task],
+    failed: Collection[int],
+    crew: Crew,
+    cores: int,
+    deadline: float,
 ) -> Outcomes:
     """Perform the tasks in worker processes, each of which a thread waits on."""
-    packed, waiting, lock = bench.packed(), list(tasks), threading.Lock()
-    holders: dict[int, set[int]] = defaultdict(set)
+    perform = partial(crew.perform, packed=bench.packed())
+    with closing(crew):
+        yield from _side_by_side(perform, tasks, failed, cores, deadline)
 
-    def perform_next() -> tuple[Task, Outcome | None]:
-        thread = threading.get_ident()
+
+def _side_by_side(
+    perform: Callable[[Task], Outcome],
+    tasks: list[Task],
+    failed: Collection[int],
+    cores: int,
+    deadline: float,
+) -> Outcomes:
+    waiting, lock = list(tasks), threading.Lock()
+    holders: dict[int, set[int]] = defaultdict(set)
+    finished: SimpleQueue[tuple[Task, Outcome | BaseException | None]] = SimpleQueue()
+
+    def take(hand: int) -> Task | None:
         with lock:
+            if not waiting:
+                return None
             # A worker stays with the folds whose shared steps it holds, while they have work.
-            own = (t for t in waiting if thread in holders[t.fold] or not holders[t.fold])
+            own = (t for t in waiting if hand in holders[t.fold] or not holders[t.fold])
             task = next(own, waiting[0])
             waiting.remove(task)
-            holders[task.fold].add(thread)
-        return task, None if task.candidate in failed else crew.perform(task, packed)
+            holders[task.fold].add(hand)
+            return task
 
-    threads = ThreadPoolExecutor(cores, "kdplan")
+    def work(hand: int) -> None:
+        while task := take(hand):
+            try:
+                finished.put((task, None if task.candidate in failed else perform(task)))
+            except BaseException as error:
+                finished.put((task, error))
+
     try:
-        for future in as_completed([threads.submit(perform_next) for _ in tasks]):
-            task, outcome = future.result()
+        for hand in range(min(cores, len(tasks))):
+            # Unlike a pool's threads, daemons do not keep the program from ending.
+            threading.Thread(target=work, args=(hand,), name="kdplan", daemon=True).start()
+        for _ in tasks:
+            task, outcome = finished.get(timeout=_seconds_until(deadline))
+            if isinstance(outcome, BaseException):
+                raise outcome
+            if monotonic() > deadline:  # Its learner may have been cut short.
+                return
             if outcome is not None:
                 yield task, outcome
+    except Empty:
+        return
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        crew.close()
+        with lock:
+            waiting.clear()
+
+
+def _seconds_until(deadline: float) -> float | None:
+    return None if math.isinf(deadline) else max(deadline - monotonic(), 1e-3)
 
 
 def on_dask(
-    bench: Bench, tasks: list[Task], failed: Collection[int], client: Any, *terms: Any
+    bench: Bench,
+    tasks: list[Task],
+    failed: Collection[int],
+    client: Any,
+    deadline: float,
+    *terms: Any,
 ) -> Outcomes:
     """Perform the tasks on a Dask cluster, whose workers each make a `Crew` of these terms."""
     import distributed
@@ -71,12 +131,15 @@ def on_dask(
         for i, task in enumerate(tasks):
             options = {"key": ("kdplan-fold-" + call, i), "priority": -task.candidate}
             futures[client.submit(_perform, call, terms, _Sealed(task), packed, **options)] = task
-        for future in distributed.as_completed(futures, loop=client.loop):
+        timeout = _seconds_until(deadline)
+        for future in distributed.as_completed(futures, loop=client.loop, timeout=timeout):
             task = futures[future]
             if task.candidate not in failed:
                 yield task, _outcome(future)
                 if task.candidate in failed:
                     client.cancel([f for f, t in futures.items() if t.candidate == task.candidate])
+    except TimeoutError:
+        return
     finally:
         with suppress(Exception):  # A cluster that has gone needs no tidying.
             client.cancel(list(futures))

@@ -1,7 +1,7 @@
 """Run the steps that candidates have in common once for each fold.
 
 A step's key is a digest of its operator, its parameters and the keys of its inputs. A cache
-serves one call of the executor, in which the data, the seed and the code cannot change.
+serves one set of folds in one run, in which the data, the seed and the code cannot change.
 """
 
 import hashlib
@@ -82,20 +82,29 @@ class StepCache:
 
     Folds come round in turn, so evicting the oldest entry would always evict the next one
     needed. A full cache takes no more instead, until no later candidate wants an entry.
+
+    A search cannot know its later candidates. So a cache with a `lasting` size, in bytes, keeps
+    what learners have read and lets go of nothing. Threads can share such a cache.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lasting: int = 0) -> None:
+        self._lasting = lasting
         self._entries: dict[tuple[int, str], tuple[_Entry, int]] = {}
 
     def try_split(
         self, recipe: Recipe, shares: Shares, fold: int, split: Split
     ) -> tuple[Prediction, float]:
         """Do as `recipe.try_split` does. Also return the seconds that the cache has saved."""
-        self._entries = {
-            (f, key): held
-            for (f, key), held in self._entries.items()
-            if f != fold or key in shares.keep
-        }
+        if self._lasting:
+            read = recipe.interpreter.program.steps[recipe.goal.step].inputs
+            made = {shares.keys[source.step] for source in read if source.step != GIVEN}
+            shares = replace(shares, keep=shares.keep | made)
+        else:
+            self._entries = {
+                (f, key): held
+                for (f, key), held in self._entries.items()
+                if f != fold or key in shares.keep
+            }
         keys, done, seconds = shares.keys, Done(), recipe.interpreter.seconds
         held = {p for p, key in enumerate(keys) if (fold, key) in self._entries}
         tables = _tables(recipe, held)
@@ -120,7 +129,8 @@ class StepCache:
         except Exception:  # What cannot be measured cannot be kept within a bound.
             return
         size += sum(memoryview(buffer).nbytes for buffer in buffers)
-        if size + sum(taken for _, taken in self._entries.values()) <= MOST_BYTES:
+        taken = sum(size for _, size in self._entries.copy().values())
+        if size + taken <= (self._lasting or MOST_BYTES):
             self._entries[key] = entry, size
 
 

@@ -21,3 +21,8 @@ def _libraries() -> ThreadpoolController:
 def limited(cores: int) -> AbstractContextManager[Any]:
     """Limit OpenMP to some cores, and BLAS to one: its sums depend on the number of threads."""
     return _libraries().limit(limits={"blas": 1, "openmp": cores})
+
+
+def limit_thread(cores: int) -> None:
+    """Limit OpenMP in a new thread, for good. Its setting, unlike that of BLAS, is the thread's."""
+    _libraries().limit(limits=cores, user_api="openmp")

@@ -1,0 +1,176 @@
+"""The search: rounds of candidates until the budget ends, then the best model that time allows.
+
+A round's candidates follow from the results of the earlier rounds, so a search that is limited by
+evaluations gives the same answer on any number of cores.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import mean, median
+from time import monotonic
+from typing import Any, Protocol
+
+from kdplan.execution.evaluation import constant_guess
+from kdplan.execution.metrics import all_scores
+from kdplan.search.contest import Contest
+from kdplan.search.finale import Finale
+from kdplan.search.samples import affordable
+from kdplan.search.screening import Screen
+from kdplan.search.trial import TOO_SLOW, Trial
+
+_ROUND = 4
+_AT_LEAST = 10  # The folds are cut down until about this many candidates fit in the budget.
+_PATIENCE = 40  # Candidates in a row that gain next to nothing.
+_SLIGHT = 5e-4
+_HOPELESS = 12  # Failures, with no success.
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The limits of a search. Its times are readings of `time.monotonic`."""
+
+    began: float
+    end: float = math.inf
+    evaluations: float = math.inf
+
+    @property
+    def timed(self) -> bool:
+        return self.end < math.inf
+
+
+class Source(Protocol):
+    """Where candidates come from."""
+
+    def propose(self, trials: list[Trial]) -> Trial | None:
+        """Return a new candidate, given those so far, or None if there is none left."""
+
+    def review(self, trial: Trial, baseline: dict[str, float], leads: bool) -> None:
+        """Take note of what became of a candidate."""
+
+    def quickest(self) -> Iterator[Trial]:
+        """Yield candidates for when there is no time to test any."""
+
+
+class Listed:
+    """The user's own candidates, in their order."""
+
+    def __init__(self, trials: Iterable[Trial]) -> None:
+        self._trials = list(trials)
+
+    def propose(self, trials: list[Trial]) -> Trial | None:
+        return next(iter(self._trials[len(trials) :]), None)
+
+    def review(self, trial: Trial, baseline: dict[str, float], leads: bool) -> None:
+        """Do nothing: these candidates are not repaired."""
+
+    def quickest(self) -> Iterator[Trial]:
+        yield from sorted(self._trials, key=lambda trial: trial.seconds or math.inf)
+
+
+class Search:
+    """One search. `run` returns the fields of a Result."""
+
+    def __init__(self, contest: Contest, source: Source, finale: Finale, budget: Budget) -> None:
+        self._contest, self._source, self._finale, self._budget = contest, source, finale, budget
+        self._screen = Screen(contest, finale.seed)
+        self._cores = contest.executor.cores
+        self._baseline: dict[str, float] = {}
+        self._rounds: list[float] = []  # The seconds of each.
+        self._gained = 0, budget.began, math.inf  # The count, time and loss of the last gain.
+
+    def run(self) -> dict[str, Any]:
+        with self._contest.interruptible():
+            while self._goes_on() and (batch := self._batch()):
+                began = monotonic()
+                self._try(batch)
+                self._review(batch)
+                self._rounds.append(monotonic() - began)
+        return self._finale.conclude(self._source.quickest())
+
+    @property
+    def _deadline(self) -> float:
+        """When testing must end, so that the final fit has its time."""
+        budget = self._budget
+        if not budget.timed:
+            return math.inf
+        whole = budget.end - budget.began
+        needed = self._finale.seconds() if self._contest.scored else whole / 5
+        return budget.end - min(needed, whole / 2)
+
+    def _goes_on(self) -> bool:
+        contest, budget, now = self._contest, self._budget, monotonic()
+        if len(contest.trials) >= _HOPELESS and all(trial.error for trial in contest.trials):
+            return False
+        if contest.trials and contest.splits is None and not all(t.error for t in contest.trials):
+            return False  # There is no model to score.
+        if now + (median(self._rounds) / 2 if self._rounds else 0) >= self._deadline:
+            return False
+        count, when, _ = self._gained
+        stalled = len(contest.trials) - count >= _PATIENCE
+        return not (stalled and now - when >= (budget.end - budget.began) / 4)
+
+    def _batch(self) -> list[Trial]:
+        trials = self._contest.trials
+        size = max(2, self._cores // 2) if self._budget.timed else _ROUND
+        batch: list[Trial] = []
+        while len(batch) < min(size, self._budget.evaluations - len(trials)):
+            if (trial := self._source.propose([*trials, *batch])) is None:
+                break
+            batch.append(trial)
+        return batch
+
+    def _try(self, batch: list[Trial]) -> None:
+        contest, timed = self._contest, self._budget.timed
+        fresh = contest.splits is None
+        if not (entered := contest.enter(batch)):
+            return
+        if fresh and timed:
+            self._pace(entered)
+        waiting = contest.recall(entered)
+        if not fresh:
+            waiting = self._screen.sift(waiting, self._deadline, self._too_slow if timed else None)
+        contest.cross_validate(sorted(waiting, key=self._test_seconds), self._deadline)
+        for trial in waiting:
+            if not (trial.scores or trial.error or trial.dropped):
+                trial.dropped = TOO_SLOW
+
+    def _pace(self, trials: list[Trial]) -> None:
+        """Time the first candidates on samples, and test all on as much as the budget allows."""
+        contest = self._contest
+        assert contest.examples is not None and contest.splits is not None
+        allowed = (self._budget.end - monotonic()) * self._cores / _AT_LEAST
+        for size in self._screen.sizes():
+            if any(trial.seconds_for(size) > allowed / 3 for trial in trials):
+                break
+            self._screen.probe(trials, size, self._deadline)
+        rows = contest.splits.train_rows
+        if seconds := [trial.seconds_for(rows) for trial in trials if trial.pace]:
+            fits = allowed / mean(seconds)
+            contest.use(affordable(contest.examples, contest.splits, fits, self._finale.seed))
+
+    def _test_seconds(self, trial: Trial) -> float:
+        splits = self._contest.splits
+        if splits is None or not self._budget.timed:
+            return 0.0
+        count = len(splits.folds)
+        return trial.seconds_for(splits.train_rows) * count / min(count, self._cores)
+
+    def _too_slow(self, trial: Trial) -> bool:
+        return self._test_seconds(trial) > (self._deadline - monotonic()) / 2
+
+    def _review(self, batch: list[Trial]) -> None:
+        contest, leader = self._contest, None
+        if any(trial.scores for trial in batch):
+            loss = self._finale.update()
+            if loss < self._gained[2] * (1 - _SLIGHT):
+                self._gained = len(contest.trials), monotonic(), loss
+            leader, metric = contest.best_first()[0], str(contest.metric)
+            tried = len(contest.trials)
+            contest.progress.lead(f"{tried} tried, best {metric} {leader.scores[metric]:.4g}")
+        if contest.scored and not self._baseline:
+            assert contest.examples is not None and contest.splits is not None
+            guess = constant_guess(contest.examples, contest.classes, contest.splits)
+            self._baseline = all_scores(contest.truth, guess, contest.splits.fold_of)
+        for trial in batch:
+            self._source.review(trial, self._baseline, trial is leader)

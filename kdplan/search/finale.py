@@ -1,0 +1,187 @@
+"""The model that a search would end with now, how long it would take to fit, and that fit."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from kdplan.execution.metrics import all_scores
+from kdplan.knowledge import Description
+from kdplan.operators.base import Prediction
+from kdplan.operators.boosting import default_bags
+from kdplan.search.averaging import joined
+from kdplan.search.choice import Choice, averaged, best_alone, unflattered
+from kdplan.search.contest import Contest
+from kdplan.search.outcome import outcome
+from kdplan.search.samples import sample
+from kdplan.search.trial import Trial
+from kdplan.search.weights import ensemble, fits, row_losses
+from kdplan.workflow.dag import Step, assemble
+
+_CAUTION = 1.15
+_GRACE = 0.4  # Seconds past the budget at which boosting is cut short.
+_BAGS = 5
+_BAGGING_SHARE = 0.3  # Of the budget: the most that a final fit with more bags may take.
+_UNTIMED_ROWS = 10_000
+
+
+@dataclass(kw_only=True)
+class Finale:
+    """Ends a search. `average` describes an average of models, if the task admits one."""
+
+    contest: Contest
+    average: Description | None
+    seed: int
+    began: float
+    end: float
+    may_bag: bool  # The search has set the parameters, and so may change them.
+    _pool: list[Trial] = field(default_factory=list)
+    _choosing: float = 0.0  # The seconds of the last choice.
+
+    @property
+    def _choose(self) -> Choice:
+        return best_alone if self.average is None else ensemble
+
+    @property
+    def _members(self) -> list[Trial]:
+        return sorted((t for t in self._pool if t.weight), key=lambda trial: -trial.weight)
+
+    def update(self, without: Trial | None = None) -> float:
+        """Weigh the candidates again, and return the loss of the model that they would make."""
+        contest, began = self.contest, monotonic()
+        ranked = contest.best_first()  # This also settles the metric.
+        self._pool = [t for t in (self._pool if without else ranked) if t is not without]
+        self._pool.sort(key=contest.trials.index)
+        assert contest.splits is not None and contest.metric is not None
+        truth, predictions = contest.truth, self._predictions
+        weights = self._choose(contest.metric, truth, predictions, contest.splits.fold_of)
+        for trial in ranked:
+            trial.weight = float(weights[self._pool.index(trial)]) if trial in self._pool else 0.0
+        made = averaged(predictions, weights)
+        self._choosing = monotonic() - began
+        return float(row_losses(contest.metric, truth, fits(truth, made)).mean())
+
+    @property
+    def _predictions(self) -> list[Prediction]:
+        return [trial.prediction for trial in self._pool if trial.prediction is not None]
+
+    def seconds(self) -> float:
+        """Return how long the search should leave for its end."""
+        bagged = self._fit_seconds(bagged=True)
+        modest = bagged <= _BAGGING_SHARE * (self.end - self.began)
+        return (bagged if modest else self._fit_seconds(bagged=False)) + 6 * self._choosing
+
+    def _fit_seconds(self, bagged: bool) -> float:
+        cores = [0.0] * self.contest.executor.cores
+        for trial in self._members:
+            heapq.heapreplace(cores, cores[0] + self._own_seconds(trial, bagged))
+        return _CAUTION * max(cores)
+
+    def _own_seconds(self, trial: Trial, bagged: bool = False) -> float:
+        examples, splits = self.contest.examples, self.contest.splits
+        assert examples is not None and splits is not None
+        seconds = trial.seconds_for(len(examples))
+        if not any(map(self._takes_bags, trial.workflow.steps)):
+            return seconds
+        # Each of n bags leaves out an nth of the rows, and a lone one leaves out a tenth.
+        tested, final = default_bags(splits.train_rows), default_bags(len(examples))
+        return seconds * max((_BAGS if bagged else final) - 1, 0.9) / max(tested - 1, 0.9)
+
+    def _takes_bags(self, step: Step) -> bool:
+        own = step.spec.is_a("LightGBM") and step.operator == step.spec.value("operator")
+        return self.may_bag and own and "bags" not in dict(step.parameters)
+
+    def conclude(self, quickest: Iterator[Trial]) -> dict[str, Any]:
+        """Fit the best model that there is time for, and return the fields of a Result."""
+        contest = self.contest
+        if not contest.scored:
+            return outcome(contest, *contest.fit_first(self._untested(quickest)))
+        self.update()
+        while len(members := self._members) > 1 and self._overrun(bagged=False) > 0:
+            self.update(without=max(members, key=lambda t: self._own_seconds(t) / t.weight))
+        made: dict[Trial, Prediction] = {}
+        winner, fit = contest.fit_first(self._finalists(made))
+        for trial in contest.trials if winner not in made or winner.weight else ():
+            trial.weight = 0.0
+        return outcome(contest, winner, fit, made.get(winner))
+
+    def _overrun(self, bagged: bool) -> float:
+        return monotonic() + self._fit_seconds(bagged) + 5 * self._choosing - self.end
+
+    def _finalists(self, made: dict[Trial, Prediction]) -> Iterator[Trial]:
+        contest, members = self.contest, self._members
+        assert contest.splits is not None and contest.metric is not None
+        if self.end < math.inf and self._overrun(bagged=True) <= 0:
+            for trial in members:
+                self._bag(trial)
+        truth, fold_of = contest.truth, contest.splits.fold_of
+        fair = unflattered(contest.metric, truth, self._predictions, fold_of, self._choose)
+        first = members[0]
+        if len(members) > 1:
+            first = self._average(members)
+            first.scores = all_scores(truth, fair, fold_of)
+            contest.trials.append(first)
+        made[first] = fair
+        for trial in dict.fromkeys([first, *contest.best_first()]):
+            self._hurry(trial)
+            yield trial
+
+    def _average(self, members: list[Trial]) -> Trial:
+        assert self.average is not None
+        weights = [trial.weight for trial in members]
+        abstract = joined([trial.abstract for trial in members], self.average, weights)
+        workflow = joined([trial.workflow for trial in members], self.average, weights)
+        return Trial(abstract, workflow, origin="ensemble")
+
+    def _bag(self, trial: Trial) -> None:
+        """Spend time that is left on more bags, which steady a model and need no testing."""
+        workflow = trial.workflow
+        steps = [
+            step._replace(parameters=tuple(sorted([*step.parameters, ("bags", _BAGS)])))
+            if self._takes_bags(step)
+            else step
+            for step in workflow.steps
+        ]
+        trial.workflow = assemble(workflow.inputs, steps, workflow.goals, workflow.cost)
+        trial.job = None
+
+    def _hurry(self, trial: Trial, most_rows: float = math.inf) -> None:
+        """Hold a final fit to the budget: on a sample, if all the rows would take too long."""
+        contest = self.contest
+        if self.end == math.inf or contest.examples is None or contest.splits is None:
+            return
+        every, rows = len(contest.examples), None
+        if trial.pace:
+            left = max(self.end - monotonic(), _GRACE)
+            share = left / (_CAUTION * self._own_seconds(trial))
+            most_rows = max(share * every, max(trial.pace) if trial.scores else 0, _UNTIMED_ROWS)
+        if most_rows < 0.9 * every:
+            rows = sample(contest.examples, np.arange(every), int(most_rows), self.seed)
+            contest.notes.append(
+                f"The budget allowed the final fit only {len(rows):,} of the {every:,} examples. "
+                "Raise time_budget to use them all."
+            )
+        contest.job(trial).hurry(max(self.end, monotonic()) + _GRACE, rows)
+
+    def _untested(self, quickest: Iterator[Trial]) -> Iterator[Trial]:
+        """Yield what to fit when nothing has been cross-validated."""
+        contest = self.contest
+        if contest.trials and contest.splits is None:  # There is no model, or all have failed.
+            yield from contest.best_first()
+            return
+        failed = {trial.workflow for trial in contest.trials if trial.error}
+        if contest.trials and len(failed) == len(contest.trials):
+            return
+        contest.notes.append(
+            "The time budget was too small to test any workflow, so this is the quickest sound "
+            "one, and it has no scores. Raise time_budget for a search."
+        )
+        for trial in (replace(t, dropped="") for t in quickest if t.workflow not in failed):
+            contest.enter([trial])
+            if not trial.error:
+                self._hurry(trial, _UNTIMED_ROWS)
+                yield trial

@@ -1,0 +1,58 @@
+"""Choose how a run looks for its workflow: the first choice, the best of a few, or a search."""
+
+import math
+from typing import Any
+
+from kdplan.data.dataset import Dataset
+from kdplan.execution.parallel.sharing import MOST_BYTES, StepCache
+from kdplan.metalearning.features import meta_features
+from kdplan.search.advice import Advice, combined
+from kdplan.search.anytime import Budget, Search
+from kdplan.search.averaging import average_for
+from kdplan.search.contest import Contest
+from kdplan.search.finale import Finale
+from kdplan.search.guidance import preferred
+from kdplan.search.proposals import Proposer, Request
+from kdplan.search.shipped import shipped
+
+# Preparing a table again is cheap, unlike making one from related tables or facts.
+_TABLE_CACHE_BYTES = 16 * 2**20
+
+
+def proposer_for(
+    request: Request, inputs: list[Any], role: str, contest: Contest, seed: int
+) -> Proposer:
+    """Return the proposer of a Classifier's or a Regressor's workflows, with all it can know."""
+    classes, ontology = role == "Classifier", request.task.ontology
+    metric = contest.metric or ("log_loss" if classes else "rmse")
+    features: dict[str, float] = {}
+    if isinstance(inputs[0], Dataset) and inputs[0].target is not None:
+        features = meta_features(inputs[0], classes)
+    elif hasattr(inputs[0], "examples"):
+        features = {"rows": len(inputs[0].examples)}
+    history = shipped(role, metric)
+    if contest.memory:
+        history = combined(history, contest.memory.history(metric, features, ontology))
+    if request.prefer:
+        history = preferred(history, request.prefer, ontology)
+    first = [] if isinstance(inputs[0], Dataset) else request.few
+    return Proposer(request, Advice(history, features), metric, seed, first)
+
+
+def search(
+    contest: Contest, source: Any, inputs: list[Any], budget: Budget, seed: int
+) -> dict[str, Any]:
+    """Search among what a source proposes, and return the fields of a Result."""
+    plain = all(isinstance(given, Dataset) for given in inputs)
+    contest.cache = StepCache(lasting=_TABLE_CACHE_BYTES if plain else MOST_BYTES)
+    planned = isinstance(source, Proposer)
+    combines = planned and budget.evaluations > 1 and not source.request.prefer
+    finale = Finale(
+        contest=contest,
+        average=average_for(source.request.task) if combines else None,
+        seed=seed,
+        began=budget.began,
+        end=budget.end,
+        may_bag=planned and not source.request.prefer and budget.end < math.inf,
+    )
+    return Search(contest, source, finale, budget).run()

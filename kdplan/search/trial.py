@@ -1,0 +1,56 @@
+"""One candidate of a run, and what has become of it."""
+
+import math
+from dataclasses import dataclass, field
+
+from kdplan.errors import KdplanError
+from kdplan.execution.job import Job
+from kdplan.execution.parallel.executor import Validation
+from kdplan.metalearning.history import Design
+from kdplan.operators.base import Prediction
+from kdplan.workflow.dag import Workflow
+
+TOO_SLOW, POOR = "too slow for the budget", "poor on a sample"
+
+
+@dataclass(eq=False)
+class Trial:
+    """A workflow, with its held-out predictions, its error, or why it was dropped."""
+
+    abstract: Workflow
+    workflow: Workflow
+    design: Design | None = None  # In a search.
+    origin: str = ""  # Why a search tried it.
+    doubtful: bool = False  # The ontology says that one of its steps ill suits the data.
+    job: Job | None = None
+    prediction: Prediction | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    seconds: float = 0.0
+    error: KdplanError | None = None
+    dropped: str = ""
+    weight: float = 0.0  # In the final model.
+    pace: dict[int, float] = field(default_factory=dict)  # The seconds of a fit, by its rows.
+    step_seconds: tuple[float, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return " and ".join(
+            self.workflow.steps[s].algorithm for s, _ in self.workflow.goals if s >= 0
+        )
+
+    def clock(self, rows: int, made: Validation) -> None:
+        """Keep how long it took to fit this many rows."""
+        if made.fold_seconds and not made.error:
+            self.pace[rows] = max(sum(made.fold_seconds) / len(made.fold_seconds), 1e-4)
+            self.step_seconds = made.step_seconds
+
+    def seconds_for(self, rows: int) -> float:
+        """Estimate one fit. Time grows as it has so far, but at least in step with the rows."""
+        if not self.pace:
+            return 0.0
+        *smaller, (known, seconds) = sorted(self.pace.items())
+        power = 1.0
+        if smaller and rows > known:
+            fewer, quicker = smaller[-1]
+            power = min(max(math.log(seconds / quicker, known / fewer), 1), 3)
+        return float(seconds * (rows / known) ** power)
