@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import kdplan
-from kdplan.data.logic.index import Index
-from kdplan.data.logic.terms import Term
+from kdplan.data.logic.index import Index, Relation
+from kdplan.data.logic.terms import Term, variables
 from kdplan.operators.logic import features, subsumption
 from kdplan.operators.logic.coverage import coverage, roots_of, variable
 from kdplan.operators.patterns import bitsets
@@ -21,10 +21,11 @@ modeb(*, edge(+node, -node)).    modeb(*, link(+node, -part)).  modeb(*, reach(+
 modeb(*, holds(+node, -part, #colour)).  modeb(*, touches(+part, +part)).
 modeb(1, red(+node)).  modeb(1, warm(+node)).
 modeb(1, weight(+node, -number)).  modeb(1, >=(+number, #number)).
+modeb(1, \\==(+part, #part)).
 warm(X) :- red(X).
 warm(X) :- weight(X, W), W > 7.
 link(X, Y) :- holds(X, Y, _).
-reach(X, Y) :- edge(X, Y).
+reach(X, Y) :- edge(X, Y), X \\== Y.
 reach(X, Z) :- reach(X, Y), edge(Y, Z).
 """
 KINDS = {"edge": "nn", "reach": "nn", "holds": "nnc", "touches": "nn", "red": "n", "warm": "n"}
@@ -55,6 +56,8 @@ def random_body(random):
         body.append(Term("weight", (random.choice(few), random.choice([number, number, 1.0]))))
         if number in body[-1].args:
             body.append(Term(random.choice([">=", "=<", "<", ">"]), (number, 2.5)))
+    if random.random() < 0.3 and (known := variables(body)):
+        body.append(Term("\\==", (random.choice(known), random.choice([*known, "n1", 1]))))
     return tuple(body)
 
 
@@ -87,6 +90,41 @@ def test_joins_and_constraint_search_cover_what_prolog_proves(seed, prolog, writ
     hasty = subsumption.Solver(theory.index, first_cutoff=1)
     restarted = [[hasty.holds(b, {variable(0): root}) for root in roots[:, 0]] for b in bodies]
     assert (restarted == expected).all()
+
+
+def test_bodies_that_begin_alike_cover_what_prolog_proves(prolog, write):
+    random = Random(0)
+    program, first = database(random), variable(0)
+    starts = [(Term("weight", (first, number)),) for number in (1, 1.0)]
+    starts += [random_body(random)[:2] for _ in range(10)]
+    bodies = [random.choice(starts) + random_body(random)[:size] for size in [0, 1] * 60]
+    theory = kdplan.read(write("data.pl", program))
+    expected = covered_in_prolog(prolog, program, bodies)
+    for limit in (None, 20):
+        assert (coverage(theory.index, roots_of(theory), bodies, limit=limit) == expected).all()
+
+
+def test_keys_far_apart_join_as_those_close_together():
+    for step in (1, 10**6):
+        relation = Relation(np.array([[3, 0], [1, 1], [3, 2]]) * step)
+        left, right = relation.join((0,), np.arange(6)[:, None] * step, limit=9)
+        assert (left.tolist(), right.tolist()) == ([1, 3, 3], [1, 0, 2])
+
+
+def test_a_search_is_shared_only_for_the_same_examples_and_labels(write):
+    def bodies(theory, labels):
+        return features.build_features(theory, labels, max_literals=2, limit=9, note=len).bodies
+
+    path, labels = write("data.pl", database(Random(0))), np.arange(10) % 2
+    theory, seen = kdplan.read(path), []
+    for rows, own in [
+        (range(10), labels),
+        (range(4, 14), labels),
+        (range(10), np.sort(labels)),
+    ] * 2:
+        seen.append(bodies(theory.take(rows), own))
+        assert seen[-1] == bodies(kdplan.read(path).take(rows), own)
+    assert len(set(map(tuple, seen))) == 3
 
 
 @pytest.mark.parametrize("seed", range(3))

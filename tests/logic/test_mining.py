@@ -102,6 +102,17 @@ def test_the_trains_concept_is_recovered_from_prolog_and_from_owl(shared_data):
         assert subgroups.quality[0] == 0.25
 
 
+def test_the_trains_concept_is_recovered_from_tables_where_closed_is_any_roof(shared_data, write):
+    trains = kdplan.read(shared_data / "relational" / "trains")
+    concept = "'cars.tid'(B, A), 'cars.len'(B, short), 'cars.roof'(B, C), C \\== none."
+    model = kdplan.run(trains, "ClassificationRuleSet", use=["TablesToFacts"], folds=0).output
+    assert model.rules_.rule[0] == f"direction(A, east) :- {concept}"
+    assert np.flatnonzero(model.predict(trains) == "east").tolist() == list(range(8))
+    program = write("trains.pl", kdplan.run(trains, "LogicProgram").output.to_prolog())
+    again = kdplan.run(program, "ClassificationRuleSet", folds=0).output
+    assert again.rules_.rule[0] == model.rules_.rule[0]
+
+
 def test_random_labels_are_not_predictable_though_features_are_chosen_by_label(cad):
     random = Random(0)
     labels = {f"design{i}": random.random() < 0.5 for i in range(1, 121)}

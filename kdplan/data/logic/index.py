@@ -1,6 +1,6 @@
 """Facts as arrays of numbered constants, and the join that answers for many bindings at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from threading import Lock
 from typing import Any, TypeAlias
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kdplan.data.logic.terms import Predicate, Term, Var, variables
+from kdplan.data.logic.terms import DIFFERS, Predicate, Term, Var, variables
 from kdplan.errors import LimitError
 
 Codes: TypeAlias = NDArray[np.intp]
@@ -134,16 +134,21 @@ class Index:
     def relation(self, predicate: Predicate) -> Relation:
         return self.relations.get(predicate) or Relation(np.empty((0, predicate[1]), np.intp))
 
+    def compare(self, literal: Term, codes: Callable[[Var], Any]) -> Any:
+        """Say where a comparison holds, given the code or codes of each variable."""
+        if literal.name == DIFFERS:
+            left, right = (codes(a) if isinstance(a, Var) else self.code(a) for a in literal.args)
+            return left != right
+        sides = (self.numbers[codes(a)] if isinstance(a, Var) else a for a in literal.args)
+        return COMPARE[literal.name](*sides)
+
     def extend(
         self, table: Codes, columns: list[Var], literal: Term, limit: int
     ) -> tuple[Codes, list[Var]]:
         """Return the bindings that also meet a literal, with a column for each new variable."""
         if literal.compares:
-            left, right = (
-                self.numbers[table[:, columns.index(arg)]] if isinstance(arg, Var) else arg
-                for arg in literal.args
-            )
-            return table[np.broadcast_to(COMPARE[literal.name](left, right), len(table))], columns
+            met = self.compare(literal, lambda variable: table[:, columns.index(variable)])
+            return table[np.broadcast_to(met, len(table))], columns
         args, relation = literal.args, self.relation(literal.predicate)
         places = known_places(literal, columns)
         keys = np.empty((len(table), len(places)), np.intp)

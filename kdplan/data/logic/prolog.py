@@ -1,6 +1,6 @@
 """Aleph-style files as a theory: background in .b or .pl, positives in .f, negatives in .n."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from kdplan.data.logic.syntax import parse
 from kdplan.data.logic.terms import (
     ANY,
     COMPARISONS,
+    DIFFERS,
     Clause,
     Mode,
     Predicate,
@@ -79,11 +80,22 @@ def read_prolog(
     paths: Sequence[Path], target: Any, examples: Any, encoding: str | None = None
 ) -> Theory:
     """Return the theory in some files. `examples` lists unlabelled ones, or names their type."""
+    clauses = (
+        (term, f"{path.name}, line {line}", _LABELS.get(suffix(path)))
+        for path in paths
+        for line, term in parse(read_text(path, encoding), path.name)
+    )
+    return theory_of(clauses, target, examples)
+
+
+def theory_of(
+    clauses: Iterable[tuple[Any, str, bool | None]], target: Any, examples: Any
+) -> Theory:
+    """Return the theory in some terms, each with where it stands and, for an example, its label."""
     program, notes = _Program(), list[str]()
-    for path in paths:
-        for line, term in parse(read_text(path, encoding), path.name):
-            program.add(term, f"{path.name}, line {line}", _LABELS.get(suffix(path)))
-    head = _head(program, target)
+    for clause in clauses:
+        program.add(*clause)
+    head = _head(program, target, labelled=examples is None)
     # Whatever the background says of the target would give the labels away.
     stated = program.facts.pop(head.predicate, [])
     keyed = Mode(head.name, *_without_label(head))
@@ -96,7 +108,7 @@ def read_prolog(
     if unused := [f"{p[0]}/{p[1]} ({at})" for p, at in program.unusable if p not in compared]:
         notes.append(
             f"Left out {count(len(unused), 'rule')} that cannot be used: {_some(unused)}. A rule "
-            "may only join facts and compare numbers, and not touch the target. Give the facts "
+            "may only join facts and compare values, and not touch the target. Give the facts "
             "that follow instead."
         )
     if program.directives:
@@ -140,7 +152,8 @@ def _is_datalog(rule: Clause) -> bool:
     if not all(isinstance(literal, Term) and literal.args for literal in literals):
         return False
     joined = [literal for literal in rule.body if not literal.compares]
-    compared = [arg for literal in rule.body if literal.compares for arg in literal.args]
+    ordered = (part for part in rule.body if part.compares and part.name != DIFFERS)
+    compared = [arg for literal in ordered for arg in literal.args]
     return (
         bool(joined)
         and all(isinstance(arg, Var) or is_ground(arg) for part in literals for arg in part.args)
@@ -164,7 +177,7 @@ def _mode(declared: Any, where: str) -> Mode:
     return Mode(declared.name, signs, tuple(str(arg.args[0]) for arg in marked))
 
 
-def _head(program: _Program, target: Any) -> Mode:
+def _head(program: _Program, target: Any, *, labelled: bool) -> Mode:
     """Return the target's mode. A constant argument in it holds the label."""
     shown = [Mode(t.name, "+" * len(t.args), (ANY,) * len(t.args)) for t, _ in program.examples]
     heads = {mode.name: mode for mode in reversed([*program.heads, *shown])}
@@ -172,7 +185,7 @@ def _head(program: _Program, target: Any) -> Mode:
         return heads[names.pop()]
     if isinstance(target, str) and target in heads:
         return heads[target]
-    if isinstance(target, str) and (target, 2) in program.facts:
+    if isinstance(target, str) and ((target, 2) in program.facts or not labelled):
         return Mode(target, "+#", (ANY, ANY))
     known = [*heads, *(name for name, arity in program.facts if arity == 2)]
     raise DataError(

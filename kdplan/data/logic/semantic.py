@@ -60,7 +60,7 @@ def read_rdf(paths: Sequence[Path], target: Any, examples: Any) -> SemanticDatas
         if others := sorted({names[p] for _, p, _ in triples if p in hidden} - {name}):
             notes.append(f"Left out {quote(others)}, which would give the target away.")
         triples = [triple for triple in triples if triple[1] not in hidden]
-    elif target is not None:
+    elif examples is None and target is not None:
         pairs = _listed(target, sorted({names[p] for _, p, _ in triples}))
     elif examples is None:
         raise DataError(

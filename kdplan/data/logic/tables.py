@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from kdplan.data.logic.examples import keys_of
-from kdplan.data.logic.terms import COMPARISONS, NUMBER, Mode
+from kdplan.data.logic.terms import COMPARISONS, DIFFERS, NUMBER, Mode
 from kdplan.data.logic.theory import Facts, Theory
 from kdplan.data.logic.writing import Writer
 from kdplan.data.relational.database import Database
 from kdplan.errors import DataError
+
+_CATEGORY = "category"
 
 
 def to_facts(database: Database) -> Theory:
@@ -26,6 +28,7 @@ def to_facts(database: Database) -> Theory:
             "tables without time=, or use KeyPathAggregation."
         )
     facts, modes = Facts(), [Mode(test, "+#", (NUMBER, NUMBER)) for test in (">=", "=<")]
+    modes.append(Mode(DIFFERS, "+#", (_CATEGORY, _CATEGORY)))
     rows = {
         name: np.array([f"{name}#{i + 1}" for i in range(len(table))], object)
         for name, table in database.tables.items()
@@ -36,7 +39,9 @@ def to_facts(database: Database) -> Theory:
             if cells.dtype.kind == "M":
                 cells = (cells - pd.Timestamp(0)) / pd.Timedelta(days=1)
             if isinstance(cells.dtype, pd.CategoricalDtype):
-                modes.append(Mode(predicate, "+#", (_sort(name), "category")))
+                # Of more than two categories, a rule may also say which one a row is not.
+                ways = ("+#", "+-") if cells.nunique() > 2 else ("+#",)
+                modes += [Mode(predicate, signs, (_sort(name), _CATEGORY)) for signs in ways]
             elif cells.dtype.kind in "fiu":
                 modes.append(Mode(predicate, "+-", (_sort(name), NUMBER)))
             else:

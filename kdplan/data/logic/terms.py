@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 Predicate: TypeAlias = tuple[str, int]  # A name and an arity.
 
 LIST, OPEN_LIST = "[]", "[|]"  # The last argument of an open list is its tail.
-COMPARISONS = (">=", "=<", ">", "<")
+DIFFERS = "\\=="  # The one comparison that is not of numbers.
+COMPARISONS = (">=", "=<", ">", "<", DIFFERS)
 ANY = "thing"  # The type that every value has.
 NUMBER = "number"
 

@@ -9,6 +9,7 @@ no variable gets both a sort and a kind of it, and of equivalent refinements the
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -16,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kdplan.data.logic.index import COMPARE, Codes, Index, TooManyBindings
-from kdplan.data.logic.terms import Body, Term, Var, variables
+from kdplan.data.logic.terms import DIFFERS, Body, Term, Var, variables
 from kdplan.data.logic.theory import Theory
 from kdplan.operators.logic.coverage import roots_of, variable
 from kdplan.operators.logic.language import Language, Move
@@ -234,26 +235,37 @@ class _Search:
         return common, counts.reshape(-1, self.size)[:-1]
 
     def _compare(self, clause: _Clause, move: Move, position: int) -> Iterator[_Clause]:
-        """Yield the best bound on a number, and a few evenly spaced ones."""
+        """Record the best test of a value, and a few others; yield the best."""
         test, table = move.mode.name, clause.solutions
         if any(part.name == test and part.args[0] == variable(position) for part in clause.body):
             return
         assert table is not None
         self.work += len(table) + _CUTS * self.size
-        extremes = np.full(self.size, np.nan)
-        reduce = np.fmax if ">" in test else np.fmin
-        reduce.at(extremes, table[:, 0], self.index.numbers[table[:, position + 1]])
-        values = np.sort(extremes[np.isfinite(extremes)])
-        if len(cuts := np.unique(values)) > _CUTS:
-            cuts = np.unique(values[np.linspace(0, len(values) - 1, _CUTS).astype(int)])
-        covered = COMPARE[test](extremes, cuts[:, None])
+        ways = self._exclusions if test == DIFFERS else partial(self._bounds, test)
+        constants, covered = ways(table[:, 0], table[:, position + 1])
         usable = np.flatnonzero(covered.sum(axis=1) >= self.least)
         if len(usable):
             best = usable[self._strength(covered[usable]).argmax()]
             spare = usable[np.arange(1, _SPARE_CUTS + 1) * len(usable) // (_SPARE_CUTS + 1)]
             chosen = list(dict.fromkeys([best, *spare]))
-            bounds = [(test, (int(c) if c.is_integer() else c,)) for c in cuts[chosen].tolist()]
-            yield from list(self._children(clause, move, (position,), bounds, covered[chosen]))[:1]
+            tests = [(test, (constants[each],)) for each in chosen]
+            yield from list(self._children(clause, move, (position,), tests, covered[chosen]))[:1]
+
+    def _bounds(self, test: str, example: Codes, codes: Codes) -> tuple[list[Any], NDArray]:
+        """Return bounds on a number, and the examples that have a number within each."""
+        extremes = np.full(self.size, np.nan)
+        (np.fmax if ">" in test else np.fmin).at(extremes, example, self.index.numbers[codes])
+        values = np.sort(extremes[np.isfinite(extremes)])
+        if len(cuts := np.unique(values)) > _CUTS:
+            cuts = np.unique(values[np.linspace(0, len(values) - 1, _CUTS).astype(int)])
+        covered = COMPARE[test](extremes, cuts[:, None])
+        return [int(cut) if cut.is_integer() else cut for cut in cuts.tolist()], covered
+
+    def _exclusions(self, example: Codes, codes: Codes) -> tuple[list[Any], NDArray]:
+        """Return the commonest value, and the examples that have another: a roof, not "none"."""
+        usual = np.bincount(codes).argmax()
+        covered = np.bincount(example[codes != usual], minlength=self.size) > 0
+        return [self.index.constants[usual]], covered[None]
 
     def _children(
         self, clause: _Clause, move: Move, inputs: tuple[int, ...], variants: Any, counts: NDArray
@@ -265,7 +277,7 @@ class _Search:
         outputs = [variable(position) for position in range(len(clause.types), len(types))]
         origin = tuple(clause.origins[position] for position in inputs)
         length = clause.length + (move.relation is not None)
-        # A comparison is free, so that a full clause may still test the number it ends with.
+        # A comparison is free, so that a full clause may still test the value it ends with.
         grows = length < self.max_literals or not self.comparable.isdisjoint(made)
         covers, measures = [cover.tobytes() for cover in bitsets.pack(covered)], None
         for place, (variant, cover) in enumerate(zip(variants, covers, strict=True)):

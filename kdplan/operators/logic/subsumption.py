@@ -9,7 +9,7 @@ doubles, so the answer is exact.
 from collections.abc import Sequence
 from random import Random
 
-from kdplan.data.logic.index import COMPARE, Index
+from kdplan.data.logic.index import Index
 from kdplan.data.logic.terms import Predicate, Term, Var
 from kdplan.errors import LimitError
 
@@ -81,8 +81,7 @@ class Solver:
         if literal.compares:
             if len(places) < 2:
                 return None
-            sides = (index.numbers[binding[arg]] if type(arg) is Var else arg for arg in args)
-            return [()] if COMPARE[literal.name](*sides) else []
+            return [()] if index.compare(literal, binding.__getitem__) else []
         table = self.tables.get((literal.predicate, places))
         if table is None:
             table = self.tables[literal.predicate, places] = {}
