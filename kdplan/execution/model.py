@@ -97,7 +97,9 @@ class Model(BaseEstimator):
         return self.steps_.predict(State.of([first, *others]).values)
 
     def _inputs(self, X: Any) -> list[Any]:
-        count = len(self.schemas)
+        count, needed = len(self.schemas), [*map(is_needed_to_predict, self.schemas)]
+        if count > 1 and sum(needed) == 1 and not isinstance(X, list | tuple):
+            X = [X if need else None for need in needed]
         if count > 1 and not (isinstance(X, list | tuple) and len(X) == count):
             raise DataError(f"This model was fitted on {count} inputs. Pass a list of {count}.")
         pairs = zip(X if count > 1 else [X], self.schemas, strict=True)
@@ -107,6 +109,11 @@ class Model(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
+
+
+def is_needed_to_predict(schema: Any) -> bool:
+    """Say whether a fitted model reads an input. If not, its steps are applied to None."""
+    return not getattr(schema, "training_only", False)
 
 
 def _conformed(value: Any, schema: Any, classifies: bool) -> Any:
