@@ -34,7 +34,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 def predict(args: argparse.Namespace) -> Reply:
     from kdplan.execution.report_text import to_records
-    from kdplan.execution.storage_csv import to_csv
+    from kdplan.execution.storage.spreadsheet import to_csv
     from kdplan.workflow.labels import count
 
     if args.out and Path(args.out).exists() and not args.overwrite:

@@ -87,10 +87,11 @@ def _pair(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> Reply:
     import kdplan
-    from kdplan.execution import report_text, storage, storage_folder
+    from kdplan.execution import report_text, storage
+    from kdplan.execution.storage.folder import check_folder
 
     if args.out is not None:
-        storage_folder.check_folder(Path(args.out).expanduser())
+        check_folder(Path(args.out).expanduser())
     parameters = _parameters(args.set)
     ontology = kdplan.load_ontology(*args.ontology)
     data = read_genomics(args) or kdplan.read(

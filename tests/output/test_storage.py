@@ -18,8 +18,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import kdplan
 from kdplan import StorageError
-from kdplan.execution import storage_skops
-from kdplan.execution.storage_csv import to_csv
+from kdplan.execution.storage.spreadsheet import to_csv
+from kdplan.execution.storage.values import dumps
 from kdplan.execution.storage_packing import packed, unpacked
 from kdplan.expressions import local_name
 from kdplan.operators import registry
@@ -173,7 +173,7 @@ def test_every_estimator_of_the_catalogue_needs_only_trusted_types(few, caplog):
             operator.fit(Table(features[data.schema.names(kind)], target), context=Context())
             fitted.append(operator)
     assert len(fitted) > 70
-    storage_skops.dumps(fitted)
+    dumps(fitted)
     assert "trusted" not in caplog.text
 
 
@@ -227,7 +227,7 @@ def test_a_failed_save_leaves_the_earlier_one_whole(subgroups, folder, monkeypat
 
 def test_a_save_that_is_killed_leaves_the_earlier_result_loadable(classified, folder):
     code = (
-        "import os, sys, pathlib; from kdplan.execution.storage_folder import write_folder\n"
+        "import os, sys, pathlib; from kdplan.execution.storage.folder import write_folder\n"
         "real = os.replace\n"
         "os.replace = lambda a, b: os._exit(9) if b.name == 'kdplan.json' else real(a, b)\n"
         "write_folder(pathlib.Path(sys.argv[1]), b'new model', {'report.html': 'new'}, {})"

@@ -1,4 +1,8 @@
-"""Saving a result to a folder, and loading it without running any code from the folder."""
+"""Saving a result to a folder, and loading it without running any code from the folder.
+
+Saved files name the classes of `storage_types` and `storage_packing` by module, so those two
+modules are part of the format, and stand outside this package.
+"""
 
 import warnings
 from collections.abc import Iterable
@@ -9,9 +13,9 @@ from pathlib import Path
 
 from kdplan import __version__
 from kdplan.errors import TaskError
-from kdplan.execution import storage_skops
 from kdplan.execution.result import Result
-from kdplan.execution.storage_folder import read_model, write_folder
+from kdplan.execution.storage import values
+from kdplan.execution.storage.folder import read_model, write_folder
 from kdplan.execution.storage_types import StoredResult, StoredTask
 from kdplan.planning.constraints import Constraint
 from kdplan.planning.graph import Graph
@@ -24,7 +28,8 @@ _TIMES = ("started", "ended")
 def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
     """Write the model and all that shows it, and return the paths of the files."""
     # Loading needs none of the libraries that these draw and write with.
-    from kdplan.execution import plots, record, report, report_text, script, storage_csv
+    from kdplan.execution import plots, record, report, report_text, script
+    from kdplan.execution.storage.spreadsheet import to_csv
     from kdplan.workflow.drawing import to_svg
 
     state = {field.name: getattr(result, field.name) for field in fields(Result)}
@@ -42,11 +47,11 @@ def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
     for i, output in enumerate(result.outputs, 1):
         if (table := report_text.table_of(output)) is not None:
             name = "output.csv" if len(result.outputs) == 1 else f"output{i}.csv"
-            views[name] = storage_csv.to_csv(table)
-    model = storage_skops.dumps(state | {name: state[name].isoformat() for name in _TIMES})
-    folder = Path(directory).expanduser()
+            views[name] = to_csv(table)
+    model = values.dumps(state | {name: state[name].isoformat() for name in _TIMES})
+    place = Path(directory).expanduser()
     summary = {"versions": stored.versions} | report_text.to_data(stored)
-    return [folder / name for name in write_folder(folder, model, views, summary)]
+    return [place / name for name in write_folder(place, model, views, summary)]
 
 
 def load_result(directory: str | PathLike[str], *, trusted: Iterable[str | type] = ()) -> Result:
@@ -58,11 +63,11 @@ def load_result(directory: str | PathLike[str], *, trusted: Iterable[str | type]
         Types that the model may hold, beyond kdplan's fixed list and the classes that this process
         has registered as operators. Name only types whose code you know.
     """
-    folder = Path(directory).expanduser()
-    state = storage_skops.loads(read_model(folder), trusted, folder)
+    place = Path(directory).expanduser()
+    state = values.loads(read_model(place), trusted, place)
     if (maker := state["versions"]["kdplan"]) != __version__:
         warnings.warn(
-            f"{folder} was saved by kdplan {maker}, and this is {__version__}, whose operators "
+            f"{place} was saved by kdplan {maker}, and this is {__version__}, whose operators "
             "may differ. Install that version, or repeat the run.",
             stacklevel=2,
         )
