@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
+import pyarrow
+
 from kdplan import plugins
 from kdplan.data.baskets import Baskets, read_baskets
 from kdplan.data.building import Request, build, rebuild
@@ -130,7 +132,9 @@ def read(
     if isinstance(source, Dataset):
         return rebuild(source, request)
     wanted = [name for name in request.roles.values() if is_name(name)]
-    return build(load(source, options, wanted), request, options)
+    dataset = build(load(source, options, wanted), request, options)
+    pyarrow.default_memory_pool().release_unused()  # Arrow would keep what reading text took.
+    return dataset
 
 
 def _read_with(name: str, source: Any, options: dict[str, Any]) -> Described:

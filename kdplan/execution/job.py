@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from kdplan.ontology.ontology import Ontology
 
 
+UNCONVERGED = "A step stopped before it had fully converged."
+
+
 @dataclass(frozen=True)
 class Fit:
     """What fitting a workflow on all the examples gave."""
@@ -100,7 +103,7 @@ class Job:
             state = interpreter.fit(goals, self.start)
             outputs = tuple(_plain(interpreter.usable(state.values[goal])) for goal in goals)
         if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
-            self.context.note("A step stopped before it had fully converged.")
+            self.context.note(UNCONVERGED)
         measured = (getattr(state.operators.get(goal.step), "scores_", {}) for goal in goals)
         return Fit(
             outputs,

@@ -6,7 +6,8 @@ import pandas as pd
 
 from kdplan.execution.metrics import METRICS
 from kdplan.execution.result import Candidate, Result
-from kdplan.workflow.labels import printable
+from kdplan.workflow.labels import count, printable
+from kdplan.workflow.plumbing import AVERAGE
 from kdplan.workflow.text import summary
 
 
@@ -23,6 +24,9 @@ def ranking(result: Result) -> list[int]:
 
 def label(candidate: Candidate) -> str:
     """Name what tells a candidate from the others."""
+    last = candidate.workflow.steps[-1:]
+    if last and last[0].iri == AVERAGE:
+        return f"WeightedAverage of {count(len(last[0].inputs), 'model')}"
     return printable(candidate.design) or summary(candidate.workflow)
 
 

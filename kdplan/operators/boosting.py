@@ -84,6 +84,8 @@ class _Boosted(BaseEstimator):
     ) -> Self:
         import lightgbm  # It takes a while to import, and many runs never need it.
 
+        if self.n_estimators < 1:
+            raise ValueError(f"n_estimators must be at least 1, not {self.n_estimators}")
         rows, classes = len(y), objective["objective"] != "l2"
         kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
         self.categories_ = {
@@ -92,8 +94,9 @@ class _Boosted(BaseEstimator):
             if kind_of(dtype) == "categories"
         }
         settings = self._settings(y, classes) | objective
+        categorical = list(self.categories_)
         data = lightgbm.Dataset(
-            self._coded(X), y, weight=weights, categorical_feature=list(self.categories_)
+            self._coded(X), y, weight=weights, categorical_feature=categorical, params=settings
         )
         bags = self.bags or default_bags(rows)
         folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state, groups)[:bags]
@@ -101,27 +104,38 @@ class _Boosted(BaseEstimator):
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]
             self.hedge_ = hedge(y, weights, [], 0.0) if classes else None
             return self
-
-        def in_time(round: Any) -> None:
-            if monotonic() > deadline:
-                raise lightgbm.EarlyStopException(round.iteration, round.evaluation_result_list)
-
-        # Random thresholds gain less in a round, so that a run of rounds with no gain says less.
-        patience = _PATIENCE * (2 if self.extra_trees else 1)
-        stops: Any = [lightgbm.early_stopping(patience, verbose=False, min_delta=1e-5), in_time]
-        found: Any = lightgbm.cv(
-            settings, data, self.n_estimators, folds, callbacks=stops, return_cvbooster=True
-        )
+        boosters = [lightgbm.Booster(settings, data.construct().subset(t)) for t, _ in folds]
+        for booster, (_, test) in zip(boosters, folds, strict=True):
+            booster.add_valid(data.subset(test), "held back")
+        rounds, loss = self._grow(boosters, deadline)
         if classes:
-            loss = next(losses[-1] for name, losses in found.items() if name.endswith("-mean"))
             tested = sum(len(test) if weights is None else weights[test].sum() for _, test in folds)
             self.hedge_ = hedge(y, weights, folds, loss * tested)
         # Rebuilding each booster from its text drops the surplus rounds and the training data.
-        self.boosters_ = [
-            lightgbm.Booster(model_str=booster.model_to_string())
-            for booster in found["cvbooster"].boosters
-        ]
+        self.boosters_ = []
+        while boosters:
+            text = boosters.pop(0).model_to_string(rounds)
+            self.boosters_.append(lightgbm.Booster(model_str=text))
         return self
+
+    def _grow(self, boosters: list[Any], deadline: float) -> tuple[int, float]:
+        """Add trees while the mean held-back loss falls. Return the best count, and its loss."""
+        # Random thresholds gain less in a round, so that a run of rounds with no gain says less.
+        patience = _PATIENCE * (2 if self.extra_trees else 1)
+        rounds, best, least = 0, 0, math.inf
+        while rounds < min(self.n_estimators, best + patience):
+            # On small tables a test takes longer than a tree, so later ones are further apart.
+            stride = min(1 + rounds // 10, 8, self.n_estimators - rounds)
+            for booster in boosters:
+                for _ in range(stride):
+                    booster.update()
+            rounds += stride
+            loss = sum(booster.eval_valid()[0][2] for booster in boosters) / len(boosters)
+            if loss < least - 1e-5:
+                best, least = rounds, loss
+            if monotonic() > deadline:
+                break
+        return best, least
 
     def _coded(self, X: Any) -> Any:
         """Return a matrix in which categories have the codes that they had in training."""

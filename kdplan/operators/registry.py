@@ -15,7 +15,7 @@ from kdplan import plugins
 from kdplan.errors import BindingError, suggest
 from kdplan.operators.base import Operator
 
-_BUNDLED = ("bundled", "genomics", "logic", "patterns", "portfolio", "relational")
+_BUNDLED = ("bundled", "patterns", "relational", "portfolio", "genomics", "logic")
 _SKLEARN_PATH = re.compile(r"sklearn\.[a-z][a-z_]*\.[A-Z]\w*")
 
 _registered: dict[str, Any] = {}
@@ -47,9 +47,10 @@ def find(name: str) -> Any:
     """Return the implementation that a name stands for."""
     if name.startswith("sklearn."):
         return _sklearn_class(name)
-    _load_bundled()
-    if name in _registered:
-        return _registered[name]
+    for module in _BUNDLED:  # Only as many as it takes, since each needs time and memory.
+        _load(module)
+        if name in _registered:
+            return _registered[name]
     if any(entry.name == name.rpartition(".")[0] for entry in plugins.installed()):
         return plugins.find(name, "operator")
     raise BindingError(
@@ -61,7 +62,8 @@ def find(name: str) -> Any:
 
 def implementations() -> list[Any]:
     """Return all that is registered, by kdplan and by the user."""
-    _load_bundled()
+    for module in _BUNDLED:
+        _load(module)
     return list(_registered.values())
 
 
@@ -123,9 +125,8 @@ def _sklearn_class(path: str) -> type:
 
 
 @cache
-def _load_bundled() -> None:
+def _load(module: str) -> None:
     # What the user has registered so far wins over a bundled operator of the same name.
     own = dict(_registered)
-    for module in _BUNDLED:
-        import_module(f"kdplan.operators.{module}")
+    import_module(f"kdplan.operators.{module}")
     _registered.update(own)

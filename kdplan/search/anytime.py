@@ -20,7 +20,8 @@ from kdplan.search.screening import Screen
 from kdplan.search.trial import TOO_SLOW, Trial
 
 _ROUND = 4
-_AT_LEAST = 10  # The folds are cut down until about this many candidates fit in the budget.
+_AT_LEAST = 7  # The folds are cut down until about this many candidates fit in the budget.
+_SMALLEST_TIMED = 400  # Rows.
 _PATIENCE = 40  # Candidates in a row that gain next to nothing.
 _SLIGHT = 5e-4
 _HOPELESS = 12  # Failures, with no success.
@@ -76,7 +77,7 @@ class Search:
         self._screen = Screen(contest, finale.seed)
         self._cores = contest.executor.cores
         self._baseline: dict[str, float] = {}
-        self._rounds: list[float] = []  # The seconds of each.
+        self._rounds: list[float] = []  # The seconds of each that gave a score.
         self._gained = 0, budget.began, math.inf  # The count, time and loss of the last gain.
 
     def run(self) -> dict[str, Any]:
@@ -85,7 +86,8 @@ class Search:
                 began = monotonic()
                 self._try(batch)
                 self._review(batch)
-                self._rounds.append(monotonic() - began)
+                if any(trial.scores for trial in batch):
+                    self._rounds.append(monotonic() - began)
         return self._finale.conclude(self._source.quickest())
 
     @property
@@ -140,7 +142,7 @@ class Search:
         contest = self._contest
         assert contest.examples is not None and contest.splits is not None
         allowed = (self._budget.end - monotonic()) * self._cores / _AT_LEAST
-        for size in self._screen.sizes():
+        for size in self._screen.sizes(_SMALLEST_TIMED):
             if any(trial.seconds_for(size) > allowed / 3 for trial in trials):
                 break
             self._screen.probe(trials, size, self._deadline)
@@ -157,7 +159,9 @@ class Search:
         return trial.seconds_for(splits.train_rows) * count / min(count, self._cores)
 
     def _too_slow(self, trial: Trial) -> bool:
-        return self._test_seconds(trial) > (self._deadline - monotonic()) / 2
+        """No candidate may take most of the time that is left, until little is."""
+        left, whole = self._deadline - monotonic(), self._budget.end - self._budget.began
+        return self._test_seconds(trial) > max(left / 2, min(left, whole / 5))
 
     def _review(self, batch: list[Trial]) -> None:
         contest, leader = self._contest, None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kdplan.execution.evaluation import evaluate, held_out
-from kdplan.execution.job import Fit
+from kdplan.execution.job import UNCONVERGED, Fit
 from kdplan.execution.result import Candidate
 from kdplan.operators.base import Prediction
 from kdplan.search.choice import unflattered
@@ -33,13 +33,16 @@ def outcome(
         failures[_MOST_FAILURES:] = ["More candidates failed. The leaderboard has their causes."]
     if contest.memory and contest.memory.fault:
         contest.alarms.append(contest.memory.fault)
+    notes = [*contest.alarms, *contest.notes, *contest.job(winner).context.notes, *failures]
+    if winner.origin:  # The user did not choose its iterations, and its score is as it was fitted.
+        notes = [note for note in notes if note != UNCONVERGED]
     fields = {
         "outputs": fit.outputs,
         "step_seconds": fit.step_seconds,
         "scores": fit.scores,
         "abstract": winner.abstract,
         "workflow": winner.workflow,
-        "notes": [*contest.alarms, *contest.notes, *contest.job(winner).context.notes, *failures],
+        "notes": notes,
         "candidates": tuple(_candidate(trial, trial is winner) for trial in tried),
     }
     if not winner.scores:

@@ -14,7 +14,7 @@ from kdplan.search.trial import POOR, TOO_SLOW, Trial
 from kdplan.search.weights import fits, row_losses
 
 _GROWTH = 4
-_SMALLEST, _SMALLEST_IF_DOUBTFUL = 500, 100
+_SMALLEST, _SMALLEST_IF_DOUBTFUL = 1_000, 100
 # Learning curves cross, so a candidate may fall this far behind on a sample: a share of the best
 # one's loss or of its gain over a constant guess, whichever is less.
 _LENIENCE = 0.35
@@ -28,7 +28,7 @@ class Screen:
         self._rung = cache(self._make_rung)
         self._best: dict[int, Any] = {}
 
-    def sizes(self, smallest: int = _SMALLEST) -> list[int]:
+    def sizes(self, smallest: int) -> list[int]:
         """Return the sizes of the samples, each a quarter of the next, up to that of a fold."""
         assert self._contest.splits is not None
         rows = self._contest.splits.train_rows
@@ -39,7 +39,7 @@ class Screen:
         self, trials: Sequence[Trial], deadline: float, too_slow: Callable[[Trial], bool] | None
     ) -> list[Trial]:
         """Return the candidates that deserve a cross-validation, and mark the others."""
-        sizes = self.sizes(_SMALLEST_IF_DOUBTFUL) if too_slow else self.sizes()[-1:]
+        sizes = self.sizes(_SMALLEST_IF_DOUBTFUL) if too_slow else self.sizes(_SMALLEST)[-1:]
         for size in sizes:
             entrants = [t for t in trials if not t.dropped and (size >= _SMALLEST or t.doubtful)]
             losses = self.probe(entrants, size, deadline)

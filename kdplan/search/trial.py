@@ -11,6 +11,7 @@ from kdplan.operators.base import Prediction
 from kdplan.workflow.dag import Workflow
 
 TOO_SLOW, POOR = "too slow for the budget", "poor on a sample"
+_BRIEF = 0.3  # Much of a fit that takes fewer seconds does not depend on the rows.
 
 
 @dataclass(eq=False)
@@ -45,12 +46,12 @@ class Trial:
             self.step_seconds = made.step_seconds
 
     def seconds_for(self, rows: int) -> float:
-        """Estimate one fit. Time grows as it has so far, but at least in step with the rows."""
+        """Estimate one fit. Time grows as it has so far, and at least about as the rows do."""
         if not self.pace:
             return 0.0
         *smaller, (known, seconds) = sorted(self.pace.items())
-        power = 1.0
+        power = least = 0.7 if seconds < _BRIEF else 1.0
         if smaller and rows > known:
             fewer, quicker = smaller[-1]
-            power = min(max(math.log(seconds / quicker, known / fewer), 1), 3)
+            power = min(max(math.log(seconds / quicker, known / fewer), least), 3)
         return float(seconds * (rows / known) ** power)

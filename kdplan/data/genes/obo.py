@@ -4,7 +4,6 @@ import re
 from os import PathLike
 from typing import Any
 
-import fastobo
 import pandas as pd
 
 from kdplan.data import files
@@ -54,6 +53,8 @@ def read_obo(source: str | PathLike[str], *, encoding: str | None = None) -> Ter
 
 def _parse(text: str, name: str) -> dict[str, _Clauses]:
     """Return the values of each term's tags. Stanzas with one id are merged, as OBO says."""
+    import fastobo  # Here, so that other data does not pay for it.
+
     try:
         frames: Any = fastobo.loads(_UNUSED.sub("", re.sub(r"\r\n?", "\n", text)) + "\n", threads=1)
     except SyntaxError as error:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from kdplan.data.cells import quote
 from kdplan.data.files import read_text
 from kdplan.errors import DataError
@@ -24,6 +22,8 @@ class Description:
 
 def read_description(path: Path, encoding: str | None = None) -> Description:
     """Read the file, which is YAML."""
+    import yaml  # Here, so that other data does not pay for it.
+
     text = read_text(path, encoding)
     try:
         stated = yaml.safe_load(text)
