@@ -106,7 +106,7 @@ def read(
     )
     if reader is not None:
         parts = {"drop": request.drop, "kinds": kinds, "keys": keys, "baskets": baskets}
-        stated = request.roles | options.stated() | {k: part for k, part in parts.items() if part}
+        stated = {**request.roles, **options.stated(), **{k: v for k, v in parts.items() if v}}
         return _read_with(
             reader, source, stated | ({} if examples is None else {"examples": examples})
         )

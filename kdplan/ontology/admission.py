@@ -17,8 +17,8 @@ Files = tuple[Path, ...]
 Classify = Callable[[Files], Catalogue]  # Gives the catalogue of the bundled files and these.
 
 
-def admit(entries: Sequence[Entry], classify: Classify) -> Installed:
-    """Sort the plug-ins into those in use and those at fault."""
+def admit(entries: Sequence[Entry], classify: Classify) -> tuple[Catalogue, Installed]:
+    """Return the catalogue with the sound plug-ins in it, and which those are."""
     offered, faults = dict[Entry, Files](), list[tuple[str, str]]()
     for entry in entries:
         try:
@@ -28,28 +28,36 @@ def admit(entries: Sequence[Entry], classify: Classify) -> Installed:
             faults.append((entry.name, str(entry.fault(str(error)))))
         except KdplanError as error:
             faults.append((entry.name, str(error)))
-    causes = _remembered(offered, classify) if any(offered.values()) else {}
+    causes, catalogue = (
+        _sorted_out(offered, classify) if any(offered.values()) else ({}, classify(()))
+    )
     faults += [(e.name, str(e.fault(causes[e.target]))) for e in offered if e.target in causes]
-    return Installed(_files(offered, causes), tuple(faults))
+    return catalogue, Installed(_files(offered, causes), tuple(faults))
 
 
 def _files(offered: dict[Entry, Files], causes: dict[str, str]) -> Files:
     return tuple(sorted({file for e in offered if e.target not in causes for file in offered[e]}))
 
 
-def _remembered(offered: dict[Entry, Files], classify: Classify) -> dict[str, str]:
-    """Return the causes of faults by entry. They are cached, or one would slow every start."""
+def _sorted_out(
+    offered: dict[Entry, Files], classify: Classify
+) -> tuple[dict[str, str], Catalogue]:
+    """Return the causes of faults by entry, and the catalogue of the other entries.
+
+    The causes are cached, or a broken plug-in would slow every start.
+    """
     limit = os.environ.get("KDPLAN_REASONER_SECONDS")
     path = store.cache_path(store.key(_files(offered, {}), list(offered), store.FORMAT, limit))
-    with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(path.read_bytes()))
+    with suppress(OSError, ValueError, TypeError, KdplanError):  # What loaded once may not now.
+        causes = dict(json.loads(path.read_bytes()))
+        return causes, classify(_files(offered, causes))
     from kdplan.ontology.hermit import ReasonerError
 
     errors = _errors(offered, classify)
     causes = {target: str(error) for target, error in errors.items()}
     if not any(isinstance(error, ReasonerError) for error in errors.values()):
         store.write_cache(path, json.dumps(causes))
-    return causes
+    return causes, classify(_files(offered, causes))
 
 
 def _errors(offered: dict[Entry, Files], classify: Classify) -> dict[str, KdplanError]:

@@ -69,8 +69,8 @@ def _extended(base: Ontology, files: tuple[Document, ...], extra: Sequence[Expre
 
 @cache
 def _installed(entries: tuple[plugins.Entry, ...]) -> Ontology:
-    admitted = admit(entries, _catalogue)
-    return Ontology(_catalogue(admitted.files), plugins=admitted)
+    catalogue, admitted = admit(entries, _catalogue)
+    return Ontology(catalogue, plugins=admitted)
 
 
 @cache

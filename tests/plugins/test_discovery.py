@@ -9,6 +9,8 @@ import pytest
 import kdplan
 from kdplan import plugins
 from kdplan.cli import main
+from kdplan.execution.parallel.code import digest_of
+from kdplan.execution.program import compile_program
 from kdplan.ontology import hermit
 
 PROJECT = """
@@ -203,6 +205,32 @@ def test_a_fault_is_forgotten_once_the_file_is_repaired_or_java_is_there(package
     monkeypatch.setattr(hermit, "java", lambda: pytest.fail("asked again"))
     with pytest.raises(pytest.fail.Exception, match="asked again"):
         kdplan.load_ontology()
+
+
+def test_a_plug_in_that_breaks_through_an_import_stops_nothing_else(package, plain):
+    (package / "more.owl").write_text(PREFIXES + ":Verse rdfs:subClassOf :Words .")
+    (package / "wordy.ttl").write_text(TURTLE + "<urn:wordy> owl:imports <more.owl> .")
+    assert kdplan.plan("Verse", "Tally").cost == 1
+
+    (package / "more.owl").write_text("not Turtle")
+    forget()
+
+    assert table_plans() == plain and "more.owl" in kdplan.load_ontology().plugins.faults[0][1]
+
+
+def test_an_upgrade_with_no_new_version_is_not_taken_for_the_old_code(package, use, tmp_path):
+    site = package.parent.rename(tmp_path / "site-packages")
+    use(site)
+    program = compile_program(
+        kdplan.instantiate(kdplan.plan("Words", "Tally")), kdplan.load_ontology()
+    )
+    before = digest_of(program)
+    assert digest_of(program) == before
+
+    (site / "wordy" / "__init__.py").write_text(CODE.replace("len(words)", "len(set(words))"))
+    forget()
+
+    assert digest_of(program) != before
 
 
 def test_a_plug_in_or_a_users_file_may_build_on_a_plug_in(package, tmp_path):

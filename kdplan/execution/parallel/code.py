@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from joblib.hashing import NumpyHasher
 
+from kdplan import plugins
 from kdplan.execution.program import Program
 from kdplan.operators import registry
 
@@ -93,6 +94,8 @@ def _is_installed(module: str | None) -> bool:
     package = (module or "__main__").partition(".")[0]
     if package == "kdplan" or package in sys.builtin_module_names:
         return True
+    if any(entry.package == package for entry in plugins.installed()):
+        return False  # It may be upgraded and state no version.
     file = Path(getattr(sys.modules.get(package), "__file__", None) or "")
     found = any(part in _INSTALLED for part in file.parts)
     return package != "__main__" and (found or file.is_relative_to(sysconfig.get_path("stdlib")))
