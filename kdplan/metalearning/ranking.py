@@ -37,13 +37,18 @@ def nearest_datasets(history: History, situation: Situation, *, k: int = 5) -> l
     return _untried(history, situation.losses, mean_ranks(ranks, weights))
 
 
-def active_testing(history: History, situation: Situation, *, rivals: str = "tried") -> list[Any]:
+def active_testing(
+    history: History, situation: Situation, *, rivals: str = "tried", rescale: bool = True
+) -> list[Any]:
     """Order the untried candidates by how much they gained, on like datasets, over those tried.
 
     A past dataset weighs more the better it orders the tried candidates as this one does, and the
     nearer its meta-features are. With `rivals="best"` the gain, or relative landmark, is over the
     best candidate so far, as in Leite, Brazdil and Vanschoren (2012). The default takes it over
     the best of all those tried, so that the like of a loser is not tried next.
+
+    With `rescale=False`, gains are plain differences, as in that paper. Use it where a difference
+    is worth the same on every dataset, as one of accuracy is.
     """
     if rivals not in ("tried", "best"):
         raise TaskError(f"rivals must be 'tried' or 'best', not {rivals!r}.")
@@ -61,7 +66,7 @@ def active_testing(history: History, situation: Situation, *, rivals: str = "tri
     working = [tried[place] for place in np.argsort(seen, kind="stable") if seen[place] < np.inf]
     if not working:
         return _untried(history, situation.losses, ranks)
-    regret = regrets(losses)
+    regret = regrets(losses) if rescale else _capped(losses)
     reached = np.fmin.reduce(regret[:, working[:1] if rivals == "best" else working], axis=1)
     gains = np.maximum(reached[:, None] - regret, 0)
     return _untried(history, situation.losses, -_mean(gains, weights, 0), ranks)
@@ -92,6 +97,12 @@ def regrets(losses: np.ndarray) -> np.ndarray:
     middle = np.maximum((excess > 0).sum(axis=1, keepdims=True) - 1, 0) // 2
     scale = np.take_along_axis(positive, middle, axis=1)
     return np.where(np.isinf(losses), 1, excess / (excess + scale))
+
+
+def _capped(losses: np.ndarray) -> np.ndarray:
+    """Count a failure as the worst loss on its dataset."""
+    worst = np.fmax.reduce(np.where(np.isinf(losses), np.nan, losses), axis=1, keepdims=True)
+    return np.where(np.isinf(losses), worst, losses)
 
 
 def _mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:

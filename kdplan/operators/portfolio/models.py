@@ -67,7 +67,7 @@ def nearest_instances(scenario: Any, n_neighbors: int = 5) -> NearestInstances:
 def performance_forest(
     scenario: Any,
     context: Context,
-    n_estimators: int = 200,
+    n_estimators: int = 500,
     max_features: float = 0.33,
     min_samples_leaf: int = 1,
 ) -> PerformanceForest:
