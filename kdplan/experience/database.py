@@ -23,6 +23,7 @@ from kdplan.experience.records import Run, Setup, current_user
 from kdplan.experience.rows import in_utc
 from kdplan.experience.scope import Names, Scope
 from kdplan.knowledge import Described
+from kdplan.metalearning.history import History, Situation
 from kdplan.ontology.load import load_ontology
 from kdplan.workflow.dag import Workflow
 from kdplan.workflow.labels import printable
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     import rdflib
 
     from kdplan.experience.analyses.analysis import Analysis
-    from kdplan.metalearning.history import History
     from kdplan.ontology.ontology import Ontology
 
 Place = str | PathLike[str]
@@ -232,7 +232,7 @@ class Experience:
         goal: str | None = None,
         datasets: Names = None,
         ontology: "Ontology | None" = None,
-    ) -> "History":
+    ) -> History:
         """Return the losses of designs by dataset fingerprint, from runs on all the rows.
 
         Ensembles are left out. Where a high score is good, the loss is 1 minus the score.
@@ -248,19 +248,44 @@ class Experience:
             return runtime.estimates(runtime.timings(scope), *_size(data)).drop(columns="iri")
 
     def costs(
-        self, data: Any, *, datasets: Names = None, ontology: "Ontology | None" = None
-    ) -> dict[str, int]:
-        """Return costs for `Task(costs=...)` that put the quickest workflows on the data first."""
+        self,
+        data: Any,
+        goal: str | None = None,
+        *,
+        metric: str | None = None,
+        prefer: str | None = None,
+        user: str | None = None,
+        datasets: Names = None,
+        ontology: "Ontology | None" = None,
+    ) -> dict[Any, int]:
+        """Return costs for `Task(costs=...)`, learned from the runs.
+
+        With a goal, the cheapest workflows are like those that did well on similar data, as judged
+        by `metric`, by ratings, and by users like `user`. `prefer` is "speed" or "readable".
+        With no goal, time alone counts: the cheapest workflows are the quickest.
+        """
+        ontology = ontology or load_ontology()
+        if goal is None and (metric or prefer or user):
+            raise TaskError("metric, prefer and user need a goal too, such as 'Classifier'.")
         with self._scope(datasets) as scope:
+            if goal is not None:
+                from kdplan.experience.transitions import learned_costs
+
+                asked = goal, metric, prefer, user or current_user()
+                return learned_costs(scope, Situation(_features(data)), *asked, ontology)
             timed = runtime.timings(scope)
-        algorithms = (ontology or load_ontology()).catalogue.algorithms
-        return runtime.as_costs(timed, runtime.estimates(timed, *_size(data)), algorithms)
+        estimated = runtime.estimates(timed, *_size(data))
+        return runtime.as_costs(timed, estimated, ontology.catalogue.algorithms)
+
+
+def _features(data: Any) -> dict[str, float]:
+    if isinstance(data, tuple) and len(data) == 2 and all(isinstance(n, Integral) for n in data):
+        return {"rows": data[0], "columns": data[1]}
+    return meta_features(data if isinstance(data, Described) else read(data))
 
 
 def _size(data: Any) -> tuple[float, float | None]:
-    if isinstance(data, tuple) and len(data) == 2 and all(isinstance(n, Integral) for n in data):
-        return data
-    features = meta_features(data if isinstance(data, Described) else read(data))
+    features = _features(data)
     if "rows" not in features:
         raise TaskError("The size of this data is not known. Give it as (rows, columns).")
     return features["rows"], features.get("columns")

@@ -17,6 +17,7 @@ from kdplan.experience.scope import Metric, Scope, among, unknown
 from kdplan.knowledge import Algorithm, Description
 from kdplan.metalearning.history import Design, History
 from kdplan.ontology.ontology import Ontology
+from kdplan.workflow.plumbing import plumbing
 
 # A search leaves hundreds of designs on each dataset, and a history is a dense table.
 _MOST_WORKFLOWS = 2_000
@@ -24,7 +25,7 @@ _MOST_WORKFLOWS = 2_000
 
 def history(scope: Scope, name: str, goal: str | None, ontology: Ontology) -> History:
     """Return the mean loss and seconds of each design, by the dataset's fingerprint."""
-    results = _most_telling(_results(scope, metric_named(scope, name), goal))
+    results = _most_telling(_results(scope, _metric(scope, name), goal))
     designs = _designs(scope, results.drop_duplicates("signature"), ontology)
     listed = sorted(set(designs.values()), key=str)
     place = {design: i for i, design in enumerate(listed)}
@@ -41,10 +42,10 @@ def history(scope: Scope, name: str, goal: str | None, ontology: Ontology) -> Hi
     return History(table("loss"), features, table("seconds"))
 
 
-def metric_named(scope: Scope, name: str) -> Metric:
+def _metric(scope: Scope, name: str) -> Metric:
     """Return a metric, which need not have been recorded yet if it is one of kdplan's."""
-    known = HIGHER_IS_BETTER | dict(
-        scope.connection.execute(schema.metrics.select()).tuples().all()
+    known = HIGHER_IS_BETTER | dict[str, bool](
+        scope.connection.execute(schema.metrics.select()).all()
     )
     if name not in known:
         raise unknown("metric", str(name), known)
@@ -54,6 +55,11 @@ def metric_named(scope: Scope, name: str) -> Metric:
 def loss_of(metric: Metric) -> Any:
     """Select a score as a loss. The scores that rise all end at 1."""
     return 1 - schema.scores.c.value if metric.higher_is_better else schema.scores.c.value
+
+
+def for_goal(goal: str) -> Any:
+    """Test that a run had this goal."""
+    return runs.c.task_id.in_(sa.select(tasks.c.id).where(tasks.c.goal == goal))
 
 
 def _results(scope: Scope, metric: Metric, goal: str | None) -> pd.DataFrame:
@@ -69,7 +75,7 @@ def _results(scope: Scope, metric: Metric, goal: str | None) -> pd.DataFrame:
     )
     query = query.join(workflows, workflows.c.id == runs.c.workflow_id).where(~runs.c.sampled)
     if goal is not None:
-        query = query.where(runs.c.task_id.in_(sa.select(tasks.c.id).where(tasks.c.goal == goal)))
+        query = query.where(for_goal(goal))
     query = query.group_by(*keys).order_by(*keys)
     return scope.frame(query).astype({"loss": float, "seconds": float})
 
@@ -84,7 +90,7 @@ def _most_telling(results: pd.DataFrame) -> pd.DataFrame:
 def _designs(scope: Scope, examples: pd.DataFrame, ontology: Ontology) -> dict[int, Design]:
     """Return designs by signature, for the workflows that a design can stand for."""
     designer, calls = Designer(ontology), _calls(scope, examples["workflow_id"], ontology)
-    texts = dict(scope.connection.execute(sa.select(*tasks.c["id", "inputs"])).tuples().all())
+    texts = dict[int, str](scope.connection.execute(sa.select(*tasks.c["id", "inputs"])).all())
 
     @cache
     def inputs(text: str) -> list[Description]:
@@ -116,7 +122,7 @@ def _calls(scope: Scope, ids: pd.Series, ontology: Ontology) -> dict[int, list[C
     for id_, step, name, iri, operator in scope.connection.execute(
         query.order_by(*steps.primary_key)
     ):
-        algorithm = algorithms.get(iri) or Algorithm(iri=iri or name, name=name)
+        algorithm = algorithms.get(iri) or plumbing(iri, 0) or Algorithm(iri=iri or name, name=name)
         calls[id_].append((algorithm, settings[id_, step]))
         if algorithm.is_a("EnsembleAlgorithm") or algorithm.value("operator") not in (
             None,

@@ -22,7 +22,9 @@ def build(
     (actions, wiring, goals), describe = typed.draft, problem.domain.logic.describe
     cost = sum(map(problem.cost, [group[0] for group in peers] if peers else actions))
     if problem.edge_costs:
-        cost += sum(problem.edge_cost(actions[a], actions[b]) for a, b in typed.draft.edges())
+        nodes: list[Action | None] = [*actions, None]  # The last stands for inputs and goals.
+        for consumer, sources in zip(nodes, [*wiring, goals], strict=True):
+            cost += sum(problem.edge_cost(nodes[step], consumer) for step, _ in sources)
     rows = [tuple([state.description or describe(state) for state in row]) for row in typed.states]
     inputs, places = rows[-1], range(len(actions))
     # With at most one step that ends elsewhere, the canonical order does not depend on the names,

@@ -38,7 +38,7 @@ class Estimates:
 
     def of(self, node: Node) -> tuple[int, int]:
         """Return the bound, or NEVER for a hopeless node; and the moves that it has room for."""
-        call, sources, _, built, (weight, size, _, needed, met), unread = node
+        call, sources, _, built, (weight, size, _, needed, met, extra), unread = node
         missing, there = needed & ~met, built.states
         states: tuple[int, ...] = ()
         while unread:
@@ -65,7 +65,7 @@ class Estimates:
             )
         known = self._known.get(key) or self._known.setdefault(key, self._bounds(*key))
         rest, whole, marks, marked = known
-        total = whole if whole > weight + rest else weight + rest
+        total = whole + extra if whole + extra > weight + rest else weight + rest
         if self._most is None:
             return total, -1
         room = self._most - size

@@ -5,10 +5,11 @@ anything. States are numbered by their level, the least cost of the dearest path
 takes, and a set of states is an integer with a bit for each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
+from typing import Any, TypeAlias
 
 from kdplan.errors import LimitError
 from kdplan.ontology.logic import Clauses, State, union
@@ -20,6 +21,9 @@ from kdplan.planning.relevance import ignorable_facets
 UNIT = 1 << 20
 # The graph may hold one state for this many of the partial workflows that the limit allows.
 _STATE_PRICE = 10
+
+# By action, the least cost of an edge into each of its ports.
+Tolls: TypeAlias = dict[Action, tuple[int, ...]]
 
 
 def members(mask: int) -> Iterator[int]:
@@ -68,7 +72,8 @@ def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
     """Group the allowed actions by all that decides where they can stand, cheapest first."""
     domain, demands = problem.domain, problem.demands
     banned: Family = frozenset().union(*demands.banned)
-    single: Family = frozenset().union(*demands.once, *problem.edge_costs)
+    single: Family = frozenset().union(*demands.once)
+    priced: Family = frozenset().union(*problem.edge_costs)
     families = list(dict.fromkeys([*demands.families(), *(a.benefits for a in domain.optional)]))
     named: Family = frozenset().union(*families)
     roles: dict[Family, tuple[bool, ...]] = {}
@@ -81,15 +86,22 @@ def _interchangeable(problem: Problem) -> dict[Action, list[Action]]:
             roles[under] = tuple([under.isdisjoint(family) for family in families])
         alone = single and action.is_in(single)
         shape = action.ports, action.groups, action.effect, action.benefits, action.stage
-        key = action if alone else (shape, roles[under])
+        key = action if alone else (shape, roles[under], priced and priced & action.families)
         groups.setdefault(key, []).append(action)
     ranked = (sorted(g, key=problem.cost) if len(g) > 1 else g for g in groups.values())
     return {group[0]: group for group in ranked}
 
 
 class Graph:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, tolls: Tolls | None = None) -> None:
         self.problem = problem
+        # The bounds see only the weights of moves, so each takes on what its edges cost at least.
+        if tolls is None:
+            tolls = Graph(problem, {})._least_edges() if problem.edge_costs else {}
+        self.tolls = tolls
+        self.order: Callable[[Move], Any] = lambda move: (
+            move.action.rank
+        )  # The first to try is least.
         domain, demands = problem.domain, problem.demands
         self._peers = _interchangeable(problem)
         actions = list(self._peers)
@@ -173,9 +185,8 @@ class Graph:
                 offer(outputs, level + move.weight)
 
         def start(action: Action, level: int) -> None:
-            move = Move(
-                self._peers[action], len(self.moves), problem.cost(action) * UNIT + 1, level
-            )
+            cost = problem.cost(action) + sum(self.tolls.get(action, ()))
+            move = Move(self._peers[action], len(self.moves), cost * UNIT + 1, level)
             self.moves.append(move)
             if action.transforms:
                 transformers.setdefault(action.ports[0], []).append(move)
@@ -235,6 +246,15 @@ class Graph:
                 move.outputs = tuple(union(1 << state for state in column) for column in columns)
             move.reads, move.reach = union(move.ports), union(move.outputs)
 
+    def _least_edges(self) -> Tolls:
+        price, given = self.problem.edge_cost, union(self.given)
+
+        def least(action: Action, port: int) -> int:
+            costs = [price(move.action, action) for move, _ in self.producers(port)]
+            return min([*costs, price(None, action)] if port & given else costs)
+
+        return {m.action: tuple([least(m.action, port) for port in m.ports]) for m in self.moves}
+
     def level(self, mask: int) -> int:
         """Return the least level of some states."""
         return self.levels[first(mask)]
@@ -281,7 +301,7 @@ class Graph:
             if mask.bit_count() * 4 < len(moves):
                 near = {move.index for state in members(mask) for move in self._makers[state]}
                 moves = [moves[i] for i in sorted(near)]
-            moves = sorted(moves, key=lambda move: move.action.rank)
+            moves = sorted(moves, key=self.order)
             self._producers[mask] = [
                 (move, port)
                 for move in moves

@@ -51,6 +51,7 @@ class Tally(NamedTuple):
     moves: int
     needed: int
     met: int
+    extra: int = 0  # The part of the weight that is on edges, and so in no move's.
 
 
 class Built(NamedTuple):

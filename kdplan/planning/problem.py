@@ -11,6 +11,7 @@ from kdplan.planning.constraints import Constraint, Demands
 from kdplan.planning.domain import Action, Domain, Options
 
 DEFAULT_LIMIT = 500_000
+INPUT, GOAL = "input", "goal"  # In edge costs, the ends that are no steps.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class Problem:
         return sizes
 
     @cached_property
-    def _known_costs(self) -> dict[Action | tuple[Action, Action], int]:
+    def _known_costs(self) -> dict[object, int]:
         return {}
 
     def cost(self, action: Action) -> int:
@@ -65,13 +66,26 @@ class Problem:
             self._known_costs[action] = 1 if stated is None else stated
         return self._known_costs[action]
 
-    def edge_cost(self, producer: Action, consumer: Action) -> int:
-        """Return what it costs for one step to feed another; the narrowest families decide."""
+    @cached_property
+    def _edges_from(self) -> dict[str, dict[str, int]]:
+        table: dict[str, dict[str, int]] = {}
+        for (producer, consumer), cost in self.edge_costs.items():
+            table.setdefault(producer, {})[consumer] = cost
+        return table
+
+    def edge_cost(self, producer: Action | None, consumer: Action | None) -> int:
+        """Return what it costs for one step to feed another; the narrowest families decide.
+
+        None stands for a given input, or for a goal.
+        """
         if not self.edge_costs:
             return 0
         if (producer, consumer) not in self._known_costs:
-            pairs = [(a, b) for a in producer.spec.families for b in consumer.spec.families]
-            named = [pair for pair in pairs if pair in self.edge_costs]
-            named.sort(key=lambda pair: self._sizes[pair[0]] + self._sizes[pair[1]])
-            self._known_costs[producer, consumer] = self.edge_costs[named[0]] if named else 0
+            table, sizes = self._edges_from, self._sizes
+            named = [
+                (sizes.get(a, 0) + sizes.get(b, 0), a, b)
+                for a in table.keys() & (producer.families if producer else {INPUT})
+                for b in table[a].keys() & (consumer.families if consumer else {GOAL})
+            ]
+            self._known_costs[producer, consumer] = self.edge_costs[min(named)[1:]] if named else 0
         return self._known_costs[producer, consumer]

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 from kdplan.errors import TaskError, suggest
@@ -21,7 +22,7 @@ from kdplan.planning.constraints import (
     UseKnowledge,
 )
 from kdplan.planning.domain import Family
-from kdplan.planning.problem import Problem
+from kdplan.planning.problem import GOAL, INPUT, Problem
 
 Knowledge: TypeAlias = str | Compound | Description | Described
 
@@ -38,7 +39,7 @@ def resolve(
     method: str | None,
     use_all_inputs: bool,
     max_steps: int | None,
-    costs: Mapping[str, int],
+    costs: Mapping[Any, int],
     edge_costs: Mapping[tuple[str, str], int],
     allow_redundant: bool,
     limit: int,
@@ -69,16 +70,15 @@ def resolve(
     for kind in (*given, *goals):
         ontology.state(kind)  # Refuses a class that nothing can belong to.
     by_edge = {(a, b): cost for a, b, cost in ontology.catalogue.edge_costs}
-    for (a, b, _), cost in zip(
-        _pairs(ontology, list(edge_costs)), edge_costs.values(), strict=True
-    ):
-        by_edge[_iri(ontology, a), _iri(ontology, b)] = _whole(cost, f"The cost from {a} to {b}")
+    by_edge |= _edges(ontology, {k: c for k, c in costs.items() if isinstance(k, tuple)})
+    by_edge |= _edges(ontology, edge_costs)
+    by_step = {name: cost for name, cost in costs.items() if not isinstance(name, tuple)}
     return Problem(
         ontology=ontology,
         inputs=given,
         goals=goals,
         constraints=tuple(constraints),
-        costs={_iri(ontology, a): _whole(cost, f"The cost of {a}") for a, cost in costs.items()},
+        costs={_iri(ontology, a): _whole(cost, f"The cost of {a}") for a, cost in by_step.items()},
         edge_costs=by_edge,
         allow_redundant=allow_redundant,
         limit=_whole(limit, "limit"),
@@ -126,12 +126,23 @@ def _mention(ontology: Ontology, name: str, wanted: bool) -> Constraint:
 
 
 def _pairs(ontology: Ontology, pairs: Any) -> Iterator[tuple[str, str, tuple[Family, Family]]]:
-    for pair in _listed(pairs):
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TaskError(
-                f"Expected a pair of algorithms but found {pair!r}. Write [('A', 'B')]."
-            )
-        yield pair[0], pair[1], (family(ontology, pair[0]), family(ontology, pair[1]))
+    for a, b in map(_pair, _listed(pairs)):
+        yield a, b, (family(ontology, a), family(ontology, b))
+
+
+def _pair(pair: Any) -> tuple[str, str]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise TaskError(f"Expected a pair of algorithms but found {pair!r}. Write [('A', 'B')].")
+    return pair[0], pair[1]
+
+
+def _edges(ontology: Ontology, costs: Mapping[Any, int]) -> dict[tuple[str, str], int]:
+    iri, edges = cache(partial(_iri, ontology)), {}
+    for pair, cost in costs.items():
+        a, b = _pair(pair)
+        ends = a if a == INPUT else iri(a), b if b == GOAL else iri(b)
+        edges[ends] = _whole(cost, f"The cost from {a} to {b}")
+    return edges
 
 
 def _method(ontology: Ontology, name: str) -> Follows:

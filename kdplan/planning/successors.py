@@ -75,25 +75,29 @@ class Successors:
                 new_built = Built(
                     built.steps, (*built.objects[:i], narrowed, *built.objects[i + 1 :]), *built[2:]
                 )
-            if maker is None:
-                if move is None and self._demands.fresh_goals:
+            if maker is None and move is None and self._demands.fresh_goals:
+                continue
+            if needs.edges_matter:
+                if maker and move and maker.bit & needs.not_from[move.index]:
                     continue
-            elif move is not None and needs.edges_matter:
-                if maker.bit & needs.not_from[move.index]:
-                    continue
-                weight, met = self._edge(maker, move)
-                new_tally = tally._replace(weight=tally.weight + weight, met=tally.met | met)
+                weight, met = self._edge(maker, move, len(sources))
+                new_tally = tally._replace(
+                    weight=tally.weight + weight, met=tally.met | met, extra=tally.extra + weight
+                )
             child = Node(
                 call, (*sources, source), upstream | above, new_built, new_tally, unread & ~(1 << i)
             )
             yield self._finished(child)
 
-    def _edge(self, producer: Move, consumer: Move) -> tuple[int, int]:
-        """Return the weight of an edge, and the needs that it meets."""
-        cost = self._problem.edge_cost(producer.action, consumer.action)
-        return cost * UNIT, self._needs.by_producer[producer.index] & self._needs.by_step[
-            consumer.index
-        ]
+    def _edge(self, producer: Move | None, consumer: Move | None, port: int) -> tuple[int, int]:
+        """Return what an edge weighs beyond its consumer's toll, and the needs that it meets."""
+        needs, tolls = self._needs, self._graph.tolls
+        cost = self._problem.edge_cost(producer and producer.action, consumer and consumer.action)
+        if consumer and tolls:
+            cost -= tolls[consumer.action][port]
+        if producer and consumer:
+            return cost * UNIT, needs.by_producer[producer.index] & needs.by_step[consumer.index]
+        return cost * UNIT, 0
 
     def _produce(
         self, node: Node, call: Call, mask: int, exact: int, bypass: int, allowed: int
@@ -120,9 +124,7 @@ class Successors:
             index = move.index
             if move.bit & banned or tally.moves & needs.not_beside[index]:
                 continue
-            weight, edges = (
-                self._edge(move, consumer) if consumer and needs.edges_matter else (0, 0)
-            )
+            weight, edges = self._edge(move, consumer, place) if needs.edges_matter else (0, 0)
             reached = needs.by_step[index] and needs.advanced(move, trail.needs if sealed else -1)
             # A step that wants a partner before or straight after it cannot count on those below.
             again = needs.triggered[index] & ~built.needs
@@ -161,7 +163,8 @@ class Successors:
     def _counted(self, tally: Tally, move: Move, edge_weight: int, met: int) -> Tally:
         weight, needed = tally.weight + move.weight + edge_weight, tally.needed
         needed |= self._needs.triggered[move.index]
-        return Tally(weight, tally.size + 1, tally.moves | move.bit, needed, met)
+        extra = tally.extra + edge_weight
+        return Tally(weight, tally.size + 1, tally.moves | move.bit, needed, met, extra)
 
     def _ends(self, node: Node, allowed: int) -> Iterator[Node | None]:
         """Yield the node with each step that may feed nothing, such as a viewer."""

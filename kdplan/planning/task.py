@@ -71,6 +71,7 @@ class Task:
         A method of the ontology; some path of the workflow carries out its sub-tasks in order.
     costs, edge_costs
         Whole numbers by algorithm or family, and by pair of them. They override the ontology's.
+        `costs` may hold pairs too. A pair may start with "input" or end with "goal".
     allow_redundant
         Also admit steps that the workflow could do without. This needs `max_steps`.
     limit
@@ -96,7 +97,7 @@ class Task:
         method: str | None = None,
         use_all_inputs: bool = False,
         max_steps: int | None = None,
-        costs: Mapping[str, int] | None = None,
+        costs: Mapping[Any, int] | None = None,
         edge_costs: Mapping[tuple[str, str], int] | None = None,
         allow_redundant: bool = False,
         limit: int = DEFAULT_LIMIT,

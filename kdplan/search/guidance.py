@@ -4,21 +4,26 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+import pandas as pd
+
 from kdplan.execution.branches import KINDS, kinds_in
 from kdplan.experience.designs import Designer
 from kdplan.expressions import local_name
 from kdplan.knowledge import Algorithm, Value
-from kdplan.metalearning.history import Design
+from kdplan.metalearning import transitions
+from kdplan.metalearning.history import Design, History, Situation
 from kdplan.ontology.load import load_ontology
 from kdplan.ontology.ontology import Ontology
+from kdplan.planning.domain import Domain
 from kdplan.planning.problem import Problem
 from kdplan.planning.repair import around, essential
 from kdplan.planning.task import Task
-from kdplan.search.suitability import _POINT, _at_plain_cost, _cost, handicaps
+from kdplan.search.suitability import at_plain_cost, suitability_costs
 from kdplan.workflow.dag import Workflow
 from kdplan.workflow.labels import JOIN, SELECT
 
-_NO_OPERATOR = 10_000
+_MOST_SHAPES = 30  # Each is planned for the task.
 _designer = lru_cache(maxsize=4)(Designer)
 
 
@@ -43,8 +48,9 @@ def replan(design: Design, make_task: Callable[..., Task]) -> Workflow | None:
     Without its learner there is no workflow.
     """
     task = make_task()
-    problem = replace(task.problem, costs=_costs(task))
-    found = [_algorithm(problem, name) for name in design.algorithms]
+    costs = suitability_costs(task, lambda algorithm: bool(algorithm.value("operator")))
+    problem = replace(task.problem, costs=costs)
+    found = [_algorithm(task.ontology, name) for name in design.algorithms]
     chosen = [algorithm for algorithm in found if algorithm is not None]
     learners = essential(problem, chosen)
     if not learners or None in found[found.index(learners[-1]) :]:
@@ -53,20 +59,48 @@ def replan(design: Design, make_task: Callable[..., Task]) -> Workflow | None:
     while workflow and (idle := [a for a in _idle(workflow) if a in chosen and a not in learners]):
         chosen = [algorithm for algorithm in chosen if algorithm not in idle]
         workflow = _with_most(problem, chosen, learners)
-    return workflow and _at_plain_cost(workflow)
+    return workflow and at_plain_cost(workflow)
 
 
-def _costs(task: Task) -> dict[str, int]:
-    points = handicaps(task)
-    return {
-        a.iri: _cost(a) + _POINT * points[a.iri] + _NO_OPERATOR * (not a.value("operator"))
-        for a in task.ontology.catalogue.algorithms
-    }
+def readable(design: Design, ontology: Ontology) -> int:
+    """Say how well a person can read a design's model: 2 at a glance, 1 with effort, or 0."""
+    found = [_algorithm(ontology, name) for name in design.algorithms]
+    return 0 if None in found else transitions.readability(filter(None, found))
 
 
-def _algorithm(problem: Problem, name: str) -> Algorithm | None:
-    terms = problem.ontology.named(name, "algorithm")
-    action = problem.domain.by_iri.get(terms[0].iri) if len(terms) == 1 else None
+def preferred(history: History, prefer: str | None, ontology: Ontology) -> History:
+    """Return a history in which a loss also tells how slow, or how unreadable, the design is."""
+    losses = history.losses
+    seconds = losses * np.nan if history.seconds is None else history.seconds
+    levels = np.array([readable(design, ontology) for design in losses.columns], int)
+    disliked = transitions.dislikes(losses.to_numpy(float), seconds.to_numpy(float), levels, prefer)
+    return replace(history, losses=pd.DataFrame(disliked, losses.index, losses.columns))
+
+
+def learned_costs(
+    history: History,
+    situation: Situation,
+    make_task: Callable[..., Task],
+    prefer: str | None = None,
+) -> transitions.Costs:
+    """Return costs for the task, under which workflows like the past winners come first."""
+    ontology = make_task().ontology
+    votes = transitions.performance(preferred(history, prefer, ontology).losses.to_numpy())
+    weights = pd.Series(transitions.dataset_kernel(history.features, situation) @ votes)
+    shapes = pd.Series([Design(design.algorithms) for design in history.losses], dtype=object)
+    weighted = []
+    for design, weight in weights.groupby(shapes, sort=False).sum().nlargest(_MOST_SHAPES).items():
+        if workflow := replan(design, make_task):
+            iris, wiring = zip(*((step.iri, step.inputs) for step in workflow.steps), strict=True)
+            weighted.append((transitions.edges_of(iris, wiring, workflow.goals), weight))
+    algorithms = ontology.catalogue.algorithms
+    costs = transitions.transition_costs(weighted, len(algorithms))
+    return costs | transitions.preference_costs(algorithms, prefer)
+
+
+def _algorithm(ontology: Ontology, name: str) -> Algorithm | None:
+    terms = ontology.named(name, "algorithm")
+    action = Domain.of(ontology).by_iri.get(terms[0].iri) if len(terms) == 1 else None
     return action and action.spec
 
 

@@ -1,6 +1,6 @@
 """Which workflows to try first: the ontology's view of what suits the data, as planning costs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -54,14 +54,11 @@ def ranked(
     the data or work like earlier ones. A workflow that cannot run comes only if no other does.
     """
     algorithms = task.ontology.catalogue.algorithms
-    points = handicaps(task)
-    for algorithm in algorithms:
-        points[algorithm.iri] += _NO_OPERATOR * (not can_run(algorithm))
+    points = _points(task, can_run)
     first, seen, tried = dict(points), set[Workflow](), set[Any]()
 
     def costed(points: Mapping[str, int], **options: int) -> "Task":
-        costs = {a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms}
-        return make_task(costs=costs, **options)
+        return make_task(costs=_costs(algorithms, points), **options)
 
     while (workflow := costed(points).plan()) not in seen:
         learners = _learners(task, workflow)
@@ -70,7 +67,7 @@ def ranked(
         if seen and not exhaust and (poor or approaches <= tried):
             return
         seen.add(workflow)
-        yield _at_plain_cost(workflow)
+        yield at_plain_cost(workflow)
         tried |= approaches
         for algorithm in algorithms:
             points[algorithm.iri] += _SAME_APPROACH * (_approach(algorithm) in approaches)
@@ -80,7 +77,23 @@ def ranked(
             if not all(can_run(step.spec) for step in workflow.steps):
                 return
             if workflow not in seen:
-                yield _at_plain_cost(workflow)
+                yield at_plain_cost(workflow)
+
+
+def suitability_costs(task: "Task", can_run: Callable[[Algorithm], bool]) -> dict[str, int]:
+    """Return step costs under which the most suitable workflow that can run is the cheapest."""
+    return _costs(task.ontology.catalogue.algorithms, _points(task, can_run))
+
+
+def _points(task: "Task", can_run: Callable[[Algorithm], bool]) -> dict[str, int]:
+    points = handicaps(task)
+    for algorithm in task.ontology.catalogue.algorithms:
+        points[algorithm.iri] += _NO_OPERATOR * (not can_run(algorithm))
+    return points
+
+
+def _costs(algorithms: Iterable[Algorithm], points: Mapping[str, int]) -> dict[str, int]:
+    return {a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms}
 
 
 def _cost(algorithm: Algorithm) -> int:
@@ -88,7 +101,8 @@ def _cost(algorithm: Algorithm) -> int:
     return 1 if cost is None else int(cost)
 
 
-def _at_plain_cost(workflow: Workflow) -> Workflow:
+def at_plain_cost(workflow: Workflow) -> Workflow:
+    """Return a workflow at the cost that the ontology gives its steps."""
     cost = sum(_cost(step.spec) for step in workflow.steps)
     return Workflow(workflow.inputs, workflow.steps, workflow.goals, cost)
 

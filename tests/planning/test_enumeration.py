@@ -83,16 +83,30 @@ def test_longer_workflows_equal_an_exhaustive_enumeration(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_step_and_edge_costs_order_the_same_workflows(seed, tmp_path):
     world, rng = oracle.random_world(seed, costs=True), random.Random(seed)
-    edges = {(a, b): rng.randint(0, 4) for a in oracle.FAMILIES for b in oracle.FAMILIES}
+    starts, ends = ([*oracle.FAMILIES, other] for other in ("input", "goal"))
+    edges = {(a, b): rng.randint(seed % 3, 9) for a in starts for b in ends}
+    named = {(rng.choice([*world.tools]), rng.choice([*world.tools])): 0 for _ in range(seed % 9)}
     ontology = ttl.load(tmp_path, world.turtle())
 
-    found = list(as_task(world, {}, ontology, None, max_steps=3, edge_costs=edges).workflows())
+    task = as_task(world, {}, ontology, None, max_steps=3, edge_costs=edges, costs=named)
+    found = list(task.workflows())
 
-    def price(steps):
+    def price(steps, goals):
         tools = [world.tools[name] for name, _ in steps]
-        links = [(tools[s], tools[i]) for i, (_, ss) in enumerate(steps) for s, _ in ss if s >= 0]
-        return sum(t.cost for t in tools) + sum(edges[a.family, b.family] for a, b in links)
+        links = [(s, tools[i].name, tools[i].family) for i, (_, ss) in enumerate(steps) for s in ss]
+        links += [(source, "", "goal") for source in goals]
+        return sum(tool.cost for tool in tools) + sum(
+            edges["input", family]
+            if s < 0
+            else named.get((tools[s].name, name), edges[tools[s].family, family])
+            for (s, _), name, family in links
+        )
 
     expected = oracle.Judge(world, {}).workflows(3)
     assert set(shapes(found)) == expected
-    assert [w.cost for w in found] == sorted(price(steps) for steps, _ in expected)
+    assert [w.cost for w in found] == sorted(price(*dag) for dag in expected)
+    assert [w.cost for w in found] == [price(*dag) for dag in shapes(found)]
+    unbounded = as_task(world, {}, ontology, None, edge_costs=edges, costs=named).workflows()
+    if found:
+        cheapest = next(unbounded)
+        assert cheapest.cost == price(*shapes([cheapest])[0]) <= found[0].cost
