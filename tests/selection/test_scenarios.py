@@ -7,6 +7,7 @@ import kdplan
 from .conftest import edit
 
 RUNS, ABOUT, COSTS = "algorithm_runs.csv", "description.txt", "feature_costs.csv"
+HEADER = "Instance ID,Algorithm,Repetition,Runtime,RunStatus"
 
 
 def test_only_the_default_steps_and_their_needs_are_used_and_paid_for(folder):
@@ -29,6 +30,14 @@ def test_features_can_push_a_run_over_the_cutoff_or_solve_the_instance(folder):
 def test_repetitions_are_penalised_and_then_averaged(folder):
     edit(folder, RUNS, "i0,a,1,10,ok\n", "i0,a,1,10,OK\ni0,a,2,3,crash\n")
     assert kdplan.read(folder).losses.loc["i0", "a"] == 505
+
+
+def test_headers_may_be_typed_freely_and_a_time_at_the_cutoff_needs_no_status(folder):
+    edit(folder, RUNS, "i0,b,1,100,timeout", "i0,b,1,3,crash")
+    edit(folder, RUNS, "instance_id,algorithm,repetition,runtime,runstatus", HEADER)
+    assert kdplan.read(folder).losses.loc["i0"].tolist() == [10, 1000]
+    edit(folder, RUNS, "RunStatus", "remark")
+    assert kdplan.read(folder).losses.loc["i1"].tolist() == [10, 1000]
 
 
 def test_without_a_cutoff_a_failure_is_the_worst_result(folder):
@@ -58,6 +67,7 @@ def test_without_a_cutoff_a_failure_is_the_worst_result(folder):
         (RUNS, "i0,b,", "i0,,", "row 2 has none"),
         (RUNS, "i0,a,1,10,ok", "i0,a,1,10,done", "runstatus 'done'"),
         (RUNS, "i0,a,1,10,", "i0,a,1,quick,", "holds 'quick'"),
+        (RUNS, "i0,a,1,10,", "i0,a,1,,", "is ok but has no runtime"),
         (RUNS, "i0,a,1,10,", "i0,a,1,-1,", "negative runtime"),
         ("feature_values.csv", "i3,", "j3,", "feature_values lacks .* 'i3'"),
         (COSTS, "i0,1,", "i0,-1,", "negative cost"),

@@ -17,6 +17,7 @@ from kdplan.errors import DataError
 
 RUNS, FEATURES = "algorithm_runs", "feature_values"
 _INSTANCE, _REPETITION = "instance_id", "repetition"
+_FIXED = {RUNS: ("algorithm", "runstatus"), "cv": ("fold",)}
 _STATUSES = ("ok", "timeout", "memout", "not_applicable", "crash", "other")
 
 
@@ -47,13 +48,15 @@ class Folder:
             raise DataError(
                 f"{table.name} has the run {quote(twice.iloc[0])} twice. Number the repetitions."
             )
-        stated = "runstatus" in table.cells
-        runs["runstatus"] = table.names("runstatus").str.lower() if stated else "ok"
+        measures = table.numbers(list(self.description.maximize))
+        if "runstatus" in table.cells:
+            runs["runstatus"] = table.names("runstatus").str.lower()
+        else:
+            runs["runstatus"] = measures.iloc[:, 0].isna().map({False: "ok", True: "other"})
         if unknown := sorted(set(runs["runstatus"]) - set(_STATUSES)):
             raise DataError(
                 f"{table.name} has the runstatus {quote(unknown)}. Use {quote(_STATUSES, 6)}."
             )
-        measures = table.numbers(list(self.description.maximize))
         clock = self.description.clock
         if clock and (measures[clock][runs["runstatus"] == "ok"] < 0).any():
             raise DataError(f"{table.name} has a negative {clock}. Mark a failure in runstatus.")
@@ -62,7 +65,7 @@ class Folder:
     def means(self, stem: str, names: list[str] | None = None) -> pd.DataFrame:
         """Return the mean of each instance's repetitions, in these columns or in all."""
         table = self._table(stem)
-        numbers = table.numbers(table.others(_INSTANCE, _REPETITION) if names is None else names)
+        numbers = table.numbers(names or table.others(_INSTANCE, _REPETITION))
         return numbers.groupby(table.names(_INSTANCE), sort=False).mean()
 
     def scenario(self) -> Scenario:
@@ -72,9 +75,7 @@ class Folder:
         timed = measure == about.clock
         cutoff = about.cutoff if timed else None
         losses, notes = without_gaps(self._losses(measure, maximize, cutoff), RUNS)
-        names = about.steps and list(
-            dict.fromkeys(n for step in about.steps.values() for n in step)
-        )
+        names = list(dict.fromkeys(name for step in about.steps.values() for name in step))
         features = matched(self.means(FEATURES, names), losses.index, FEATURES, RUNS)
 
         def optional(stem: str, read: Any, counts: bool = True) -> Any:
@@ -99,10 +100,18 @@ class Folder:
     def _table(self, stem: str) -> Columns:
         if (path := find(self.path, stem)) is None:
             raise DataError(f"{self.path} lacks {stem}.arff, which a scenario needs. Add it.")
-        return Columns(path, self.options)
+        fixed = (_INSTANCE, _REPETITION, *_FIXED.get(stem, ()))
+        return Columns(
+            path, self.options, [*fixed, *(self.description.maximize if stem == RUNS else ())]
+        )
 
     def _losses(self, measure: str, maximize: bool, cutoff: float | None) -> pd.DataFrame:
         runs = self.runs()
+        if len(blank := runs[runs[measure].isna() & (runs["runstatus"] == "ok")]):
+            raise DataError(
+                f"In {RUNS}, the run {quote(blank.iloc[0, :2])} is ok but has no {measure}. "
+                "Give the number, or another runstatus."
+            )
         loss = runs[measure].where(runs["runstatus"] == "ok") * (-1 if maximize else 1)
         if cutoff is not None:
             loss[:] = penalised(loss, cutoff)
@@ -116,7 +125,7 @@ class Folder:
         return pairs.mean(skipna=False).unstack()
 
     def _costs(self, stem: str) -> pd.Series:
-        costs = self.means(stem, self.description.steps and list(self.description.steps))
+        costs = self.means(stem, list(self.description.steps))
         if (costs < 0).any(axis=None):
             raise DataError(f"{stem} has a negative cost. Write ? for a step that did not run.")
         return costs.sum(axis=1)

@@ -1,6 +1,7 @@
 """Tables of results, whose columns have fixed meanings and must be read without loss."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,14 +16,21 @@ from kdplan.errors import DataError
 
 
 class Columns:
-    """The cells of a file or a frame, read a column at a time."""
+    """The cells of a file or a frame, read a column at a time.
+
+    The `wanted` columns are found in any case, and with spaces for underscores.
+    """
 
     def __init__(self, source: Any, options: Options, wanted: Sequence[Any] = ()) -> None:
         table = only_records(load(source, options, wanted))
         if not isinstance(table.cells, pd.DataFrame):
             raise DataError("A sparse matrix has no named columns. Pass a DataFrame.")
         self.name, self.notes = table.name, table.notes
-        self.cells, self.habits = table.cells, Habits(table, options)
+        spelled = {_folded(name): name for name in table.cells if name not in wanted}
+        absent = (name for name in wanted if name is not None and name not in table.cells)
+        renamed = {spelled[_folded(name)]: name for name in absent if _folded(name) in spelled}
+        self.cells = table.cells.rename(columns=renamed)
+        self.habits = Habits(replace(table, cells=self.cells), options)
 
     def others(self, *names: str | None) -> list[str]:
         """Return the columns but for these."""
@@ -68,6 +76,10 @@ class Columns:
                 f"Each row of {self.name} needs {wanted} in {name!r}, and row "
                 f"{holds.argmin() + 1:,} has none. Correct it."
             )
+
+
+def _folded(name: Any) -> str:
+    return str(name).casefold().replace(" ", "_")
 
 
 def matched(table: Any, instances: pd.Index, name: str, other: str) -> Any:

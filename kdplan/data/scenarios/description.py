@@ -17,7 +17,7 @@ class Description:
     maximize: dict[str, bool]  # By measure. The first is the one to select by.
     clock: str | None  # The first measure that is a time.
     cutoff: float | None
-    steps: dict[str, list[str]] | None  # The feature steps to pay for, with their features.
+    steps: dict[str, list[str]]  # The steps to pay for, with their features. If empty, all count.
 
 
 def read_description(path: Path, encoding: str | None = None) -> Description:
@@ -73,10 +73,10 @@ def _cutoff(stated: Any) -> float | None:
     return seconds or None
 
 
-def _steps(known: Any, default: Any) -> dict[str, list[str]] | None:
+def _steps(known: Any, default: Any) -> dict[str, list[str]]:
     """Return the default steps and those that they require."""
     if not known and not default:
-        return None
+        return {}
     if not isinstance(known, dict) or not all(isinstance(step, dict) for step in known.values()):
         raise ValueError("feature_steps must say what each step provides")
     waiting, found = list(_listed(default) or known), dict[str, list[str]]()

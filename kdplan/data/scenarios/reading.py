@@ -62,7 +62,7 @@ def read_scenario(
     maximize
         Whether higher results are better.
     cutoff
-        For run times, the limit. A gap or a longer time counts as ten times the limit.
+        For run times, the limit. A gap, or a time that reaches it, counts as ten times as much.
     cost, groups
         Columns of `features`: what computing them took, in the unit of the results; and the
         family of each instance, which is then never split between training and test.

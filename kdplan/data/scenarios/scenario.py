@@ -69,8 +69,8 @@ class Scenario:
 
 
 def penalised(seconds: Any, cutoff: float) -> np.ndarray:
-    """Return PAR10 scores. A gap is a run that did not finish."""
-    return np.where(seconds <= cutoff, seconds, PENALTY * cutoff)
+    """Return PAR10 scores. A gap, or the cutoff itself, is a run that did not finish."""
+    return np.where(seconds < cutoff, seconds, PENALTY * cutoff)
 
 
 def without_gaps(losses: pd.DataFrame, name: str) -> tuple[pd.DataFrame, tuple[str, ...]]:

@@ -99,7 +99,7 @@ def _scores(scenario: Scenario, choices: np.ndarray, context: Context) -> dict[s
     measure = scenario.measure if scenario.cutoff is None else "par10"
     scores = {measure: sign * own, "single_best": sign * single, "oracle": sign * oracle}
     if scenario.cutoff is not None:
-        scores["solved"] = np.mean(charged <= scenario.cutoff)
+        scores["solved"] = np.mean(charged < scenario.cutoff)
     if varies := (scenario.losses[means.idxmin()] > scenario.losses.min(axis=1)).any():
         scores["gap_closed"] = (single - own) / (single - oracle)
     advice = "" if varies and own < single else " Selecting does no better: always use that one."
