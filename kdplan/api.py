@@ -160,12 +160,13 @@ def run(
             memory = Memory(experience, inputs, role or ", ".join(map(str, task.goals)), context)
             contest.memory = stack.enter_context(closing(memory))
         if searches:
-            source = proposer_for(request, inputs, role, contest, seed) if request else None
+            source = request and proposer_for(request, inputs, role, contest, budget, seed)
             fields = search(contest, source or Listed(trials), inputs, budget, seed)
         else:
             steered = use or operators or parameters or not isinstance(inputs[0], Dataset)
             if request and role and (prefer or (tests and not steered)):
-                trials = proposer_for(request, inputs, role, contest, seed).opening(len(trials))
+                source = proposer_for(request, inputs, role, contest, budget, seed)
+                trials = source.opening(len(trials))
             fields = best_of(contest, trials, validate=folds != 0)
     if (late := monotonic() - budget.end) > max(1, 0.05 * (budget.end - began)):
         fields["notes"].append(f"The time budget was overrun by {late:.1f} s.")

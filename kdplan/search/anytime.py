@@ -7,7 +7,7 @@ evaluations gives the same answer on any number of cores.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from statistics import mean, median
+from statistics import median
 from time import monotonic
 from typing import Any, Protocol
 
@@ -148,7 +148,7 @@ class Search:
             self._screen.probe(trials, size, self._deadline)
         rows = contest.splits.train_rows
         if seconds := [trial.seconds_for(rows) for trial in trials if trial.pace]:
-            fits = allowed / mean(seconds)
+            fits = allowed / max(seconds)
             contest.use(affordable(contest.examples, contest.splits, fits, self._finale.seed))
 
     def _test_seconds(self, trial: Trial) -> float:

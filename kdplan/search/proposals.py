@@ -13,7 +13,6 @@ from typing import Any
 from kdplan.execution.binding import bind, has_operator
 from kdplan.execution.metrics import METRICS
 from kdplan.execution.program import compile_program
-from kdplan.expressions import KD
 from kdplan.knowledge import Algorithm
 from kdplan.metalearning.history import Design
 from kdplan.planning.constraints import Avoid
@@ -73,8 +72,7 @@ class Request:
 class Proposer:
     """Proposes each workflow once. The same results lead to the same proposals.
 
-    Shipped experience knows only tables and bundled algorithms. So it comes after the `first`
-    workflows, and after the ontology's choices that hold a user's algorithm.
+    The `first` workflows go before any advice.
     """
 
     def __init__(
@@ -86,8 +84,7 @@ class Proposer:
         self._asked: set[Design] = set()
         self._plans: dict[tuple[str, ...], Workflow | None] = {}
         self._diagnosed: set[tuple[str, str]] = set()
-        own = (w for w in request.few if not all(step.iri.startswith(KD) for step in w.steps))
-        self._urgent = deque(map(self._suited, first or own))
+        self._urgent = deque(map(self._suited, first))
         self._doubtful: deque[Trial] = deque()
         self._others = request.suited(exhaust=True)
         self._turns = cycle([self._varied, self._advised] * 2 + [self._varied, self._unusual])

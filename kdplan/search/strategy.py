@@ -5,7 +5,9 @@ from typing import Any
 
 from kdplan.data.dataset import Dataset
 from kdplan.execution.parallel.sharing import MOST_BYTES, StepCache
+from kdplan.expressions import KD
 from kdplan.metalearning.features import meta_features
+from kdplan.metalearning.history import History
 from kdplan.search.advice import Advice, combined
 from kdplan.search.anytime import Budget, Search
 from kdplan.search.averaging import average_for
@@ -14,13 +16,14 @@ from kdplan.search.finale import Finale
 from kdplan.search.guidance import preferred
 from kdplan.search.proposals import Proposer, Request
 from kdplan.search.shipped import shipped
+from kdplan.workflow.dag import Workflow
 
 # Preparing a table again is cheap, unlike making one from related tables or facts.
 _TABLE_CACHE_BYTES = 16 * 2**20
 
 
 def proposer_for(
-    request: Request, inputs: list[Any], role: str, contest: Contest, seed: int
+    request: Request, inputs: list[Any], role: str, contest: Contest, budget: Budget, seed: int
 ) -> Proposer:
     """Return the proposer of a Classifier's or a Regressor's workflows, with all it can know."""
     classes, ontology = role == "Classifier", request.task.ontology
@@ -35,8 +38,22 @@ def proposer_for(
         history = combined(history, contest.memory.history(metric, features, ontology))
     if request.prefer:
         history = preferred(history, request.prefer, ontology)
-    first = [] if isinstance(inputs[0], Dataset) else request.few
-    return Proposer(request, Advice(history, features), metric, seed, first)
+    first = _first(request, inputs[0], history)
+    return Proposer(request, Advice(history, features, budget.timed), metric, seed, first)
+
+
+def _first(request: Request, data: Any, history: History) -> list[Workflow]:
+    """Return which of the ontology's choices go before those of experience.
+
+    Its first two guard against the rare data on which the usual winners fail. It alone knows of
+    a user's algorithms, and of data that is unlike any in the history.
+    """
+    if request.prefer:
+        return []
+    if not isinstance(data, Dataset) or len(data) < history.features["rows"].min():
+        return request.few
+    own = (w for w in request.few[2:] if not all(step.iri.startswith(KD) for step in w.steps))
+    return [*request.few[:2], *own]
 
 
 def search(

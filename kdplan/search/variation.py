@@ -41,7 +41,7 @@ class Variation:
             for parameter in step.spec.parameters
             if (parameter.choices or None not in (parameter.low, parameter.high))
             and parameter.iri != KD + "bags"  # More is always better, and slower.
-            and (step.algorithm in design.algorithms or not step.spec.is_a("Transformation"))
+            and (step.spec.values("benefits") or not step.spec.value("worksOn"))
         ]
         settings = {setting[:2]: setting.value for setting in design.settings}
         for step, parameter in self._random.sample(ranged, (len(ranged) + 1) // 2):

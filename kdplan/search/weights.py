@@ -1,4 +1,7 @@
-"""Weigh candidates for an average, by greedy selection with replacement (Caruana et al., 2004).
+"""Weigh candidates for an average.
+
+Half of the say is dealt by greedy selection with replacement (Caruana et al., 2004). That overfits
+few rows, so the other half goes in equal parts to the best few that cannot be told apart.
 
 The weights follow a smooth loss that stands in for the metric. Counts of right answers are too
 rough to choose many weights by.
@@ -13,7 +16,10 @@ from kdplan.execution.metrics import METRICS, score, subset
 from kdplan.operators.base import Prediction
 from kdplan.search.choice import averaged, best_alone
 
-STEPS = 20  # So no member has under 5% of the say.
+_STEPS = 10
+_EQUALS = 4
+_ONE_MISTAKE = 5.0  # The log loss of a confident one, which the next row may bring.
+_SMOOTH = ("log_loss", "rmse", "r2", "mae")
 BALANCED = ("balanced_accuracy", "f1_macro")
 
 
@@ -44,12 +50,13 @@ def ensemble(metric: str, truth: Any, predictions: Sequence[Prediction], fold_of
         return alone
     weights = np.zeros(len(predictions))
     each = np.stack([fits(truth, predictions[i]) for i in np.flatnonzero(mixable)])
-    weights[mixable] = _greedy(metric, truth, each)
-    rivals = averaged(predictions, weights), averaged(predictions, alone)
+    weights[mixable] = (_greedy(metric, truth, each) + _equals(metric, truth, each)) / 2
+    if metric in _SMOOTH:
+        return weights
     folds = [fold_of == fold for fold in np.unique(fold_of)]
     average, single = (
         np.array([score(metric, truth[rows], subset(made, rows), fold_of[rows]) for rows in folds])
-        for made in rivals
+        for made in (averaged(predictions, weights), averaged(predictions, alone))
     )
     lead = np.nan_to_num(METRICS[metric].sign * (average - single))
     return alone if lead.mean() > 2 * lead.std() / np.sqrt(len(lead)) else weights
@@ -57,8 +64,17 @@ def ensemble(metric: str, truth: Any, predictions: Sequence[Prediction], fold_of
 
 def _greedy(metric: str, truth: Any, each: Any) -> Any:
     counts, total = np.zeros(len(each)), np.zeros_like(each[0])
-    for step in range(1, STEPS + 1):
+    for step in range(1, _STEPS + 1):
         chosen = np.argmin(row_losses(metric, truth, (each + total) / step).mean(axis=1))
         counts[chosen] += 1
         total += each[chosen]
-    return counts / STEPS
+    return counts / _STEPS
+
+
+def _equals(metric: str, truth: Any, each: Any) -> Any:
+    losses = row_losses(metric, truth, each)
+    best = np.argsort(losses.mean(axis=1), kind="stable")[:_EQUALS]
+    behind = losses[best] - losses[best[0]]
+    luck = 2 * behind.std(axis=1) * np.sqrt(len(truth)) + _ONE_MISTAKE * (truth.dtype.kind == "i")
+    near = best[behind.sum(axis=1) <= luck]
+    return np.bincount(near, minlength=len(each)) / len(near)

@@ -49,14 +49,16 @@ def test_predictions_equal_those_of_a_hand_built_pipeline():
     assert model.classes_.tolist() == ["no", "yes"]
 
 
-def test_default_candidates_work_in_different_ways_and_the_best_is_kept():
+def test_default_candidates_come_from_the_ontology_and_experience_and_the_best_is_kept():
     table, amount, _ = plain()
     result = run(table, "Regressor", target=amount)
 
     learners = [candidate.workflow.steps[-1].spec for candidate in result.candidates]
-    assert len({learner.value("approach") for learner in learners}) == len(learners) >= 3
+    assert learners[0].value("approach") != learners[1].value("approach")
+    origins = [candidate.origin for candidate in result.candidates]
+    assert origins == ["ontology", "ontology", "experience", "experience"]
     best = min(result.candidates, key=lambda candidate: candidate.scores["rmse"])
-    assert best.chosen and best.workflow == result.workflow == instantiate(result.abstract)
+    assert best.chosen and best.workflow == result.workflow
     assert len(result.step_seconds) == len(result.workflow.steps)
     assert min(result.step_seconds) > 0
 
