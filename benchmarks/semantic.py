@@ -2,7 +2,7 @@
 
 Run with KDPLAN_DATA set to the folder of public data. All settings are defaults. The learner is
 the rule learner; with --features, the table learner that best suits the first-order features; and
-with --classifier, whichever wins an inner cross-validation, which takes many minutes.
+with --classifier, whichever wins an inner cross-validation, which takes four minutes.
 Name problems, `subgroups` or `subsumption` as arguments to run only those.
 """
 

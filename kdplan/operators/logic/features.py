@@ -134,7 +134,7 @@ class _Search:
 
     def descend(self, beam: list[_Clause]) -> list[_Clause]:
         """Refine some clauses, and return the refinements that are most worth refining."""
-        children = []
+        children: list[_Clause] = []
         budget = self.work + MAX_WORK // (self.max_literals + 1)
         for clause in beam:
             if self.work > budget:
