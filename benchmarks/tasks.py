@@ -10,7 +10,9 @@ import json
 import os
 import time
 import warnings
+from contextlib import AbstractContextManager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,8 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from kdplan.estimators import WorkflowClassifier, WorkflowRegressor
+from kdplan.search import strategy
+from kdplan.search.shipped import shipped
 
 FOLDS = 3
 LIMIT = 1.05
@@ -31,6 +35,11 @@ def load(task: dict) -> tuple[pd.DataFrame, pd.Series]:
     table = rdatasets.data(task["package"], task["item"]).drop(columns=task["drop"].split())
     table = table.dropna(subset=task["target"]).reset_index(drop=True)
     return table, table.pop(task["target"])
+
+
+def without_own_results(name: str) -> AbstractContextManager:
+    """Hide a task from the shipped experience, so that it does not inform its own advice."""
+    return patch.object(strategy, "shipped", lambda *asked: shipped(*asked).without([name]))
 
 
 def for_boosting(features: pd.DataFrame) -> pd.DataFrame:
@@ -63,7 +72,8 @@ def measure(task: dict, keep: Path | None) -> dict:
         began, truth, predicted = time.process_time(), [], []
         for train, test in splitter.split(table, target):
             model = make() if label == "constant" else make(random_state=0)
-            model.fit(table.iloc[train], target.iloc[train])
+            with without_own_results(task["item"]):
+                model.fit(table.iloc[train], target.iloc[train])
             predicted.append((model.predict_proba if classes else model.predict)(table.iloc[test]))
             truth.append(target.iloc[test])
         loss = log_loss if classes else root_mean_squared_error

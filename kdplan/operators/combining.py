@@ -57,7 +57,7 @@ class WeightedAverage(Voting):
         self.weights = weights
 
     def _weights(self, recipes: Sequence[Any]) -> Any:
-        weights = np.array(str(self.weights).split() or [1] * len(recipes), dtype=float)
+        weights = np.array(str(self.weights).split() or ["1"] * len(recipes), dtype=float)
         if len(weights) != len(recipes) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
             raise BindingError(
                 f"WeightedAverage has {len(recipes)} models, so it needs {len(recipes)} weights "

@@ -130,7 +130,8 @@ class Search:
         if fresh and timed:
             self._pace(entered)
         waiting = contest.recall(entered)
-        if not fresh:
+        # The first round is never dropped, but later ones are measured against it.
+        if not fresh or (not timed and self._budget.evaluations > len(batch)):
             waiting = self._screen.sift(waiting, self._deadline, self._too_slow if timed else None)
         contest.cross_validate(sorted(waiting, key=self._test_seconds), self._deadline)
         for trial in waiting:

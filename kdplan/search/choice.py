@@ -36,7 +36,7 @@ def best_alone(metric: str, truth: Any, predictions: Sequence[Prediction], fold_
 
 def averaged(predictions: Sequence[Prediction], weights: Any) -> Prediction:
     """Return the weighted mean of quantities, or of probabilities."""
-    members = np.flatnonzero(weights)
+    members = np.flatnonzero(weights).tolist()
     if len(members) == 1:
         return predictions[members[0]]
     if predictions[members[0]].probabilities is None:

@@ -22,7 +22,7 @@ def sample(examples: Table, rows: Any, size: int, seed: int) -> Any:
         order, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
         place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
         shuffled = shuffled[order[np.argsort(place / counts[labels[order]], kind="stable")]]
-        size = max(size, np.count_nonzero(counts))
+        size = max(size, int(np.count_nonzero(counts)))
     return np.sort(shuffled[:size])
 
 

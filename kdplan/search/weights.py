@@ -8,6 +8,7 @@ rough to choose many weights by.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def ensemble(metric: str, truth: Any, predictions: Sequence[Prediction], fold_of
     if sum(mixable) < 2:
         return alone
     weights = np.zeros(len(predictions))
-    each = np.stack([fits(truth, predictions[i]) for i in np.flatnonzero(mixable)])
+    each = np.stack([fits(truth, made) for made in compress(predictions, mixable)])
     weights[mixable] = (_greedy(metric, truth, each) + _equals(metric, truth, each)) / 2
     if metric in _SMOOTH:
         return weights

@@ -32,4 +32,4 @@ def test_workers_and_the_database_give_the_scores_of_one_core(read, tmp_path):
         result = kdplan.run(read(), "Classifier", n_jobs=2, **options)
         assert [c.scores for c in result.candidates] == [c.scores for c in serial.candidates]
         assert not any(candidate.error for candidate in result.candidates)
-    assert len(kdplan.Experience(options["experience"]).runs()) == 2
+    assert len(kdplan.Experience(options["experience"]).runs()) == len(serial.candidates)
