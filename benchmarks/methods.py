@@ -34,7 +34,7 @@ from kdplan.search.screening import Screen
 from kdplan.search.shipped import shipped
 from kdplan.search.weights import ensemble
 
-# The ontology's first four for a table of under 1,000 rows, but for the cap on a forest's leaves.
+# The ontology's first four, but for the cap on a forest's leaves.
 FOUR = {
     "Classifier": [
         "TunedLogisticRegression",
@@ -62,7 +62,9 @@ def replayed(name: str, found: dict) -> dict[str, float]:
         like = (design for design in results if design.algorithms[-1].startswith(learner))
         return min(like, key=lambda d: (len(d.settings), len(d.algorithms)), default=None)
 
-    four = list(filter(None, map(plainest, FOUR[goal])))
+    linear, boosting, kernel, forest = map(plainest, FOUR[goal])
+    second, third = (kernel, boosting) if features["rows"] < 1_000 else (boosting, kernel)
+    four = list(filter(None, (linear, second, third, forest)))
 
     def tried(advise, count: int) -> list[Design]:
         losses = {design: results[design][0][metric] for design in four[:2]}

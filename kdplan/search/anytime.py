@@ -129,11 +129,14 @@ class Search:
             return
         if fresh and timed:
             self._pace(entered)
+            entered = [trial for trial in entered if not trial.dropped]
         waiting = contest.recall(entered)
         # The first round is never dropped, but later ones are measured against it.
         if not fresh or (not timed and self._budget.evaluations > len(batch)):
             waiting = self._screen.sift(waiting, self._deadline, self._too_slow if timed else None)
-        contest.cross_validate(sorted(waiting, key=self._test_seconds), self._deadline)
+        # A candidate that no sample has timed must not take all that is left, either.
+        share = monotonic() + 1.5 * self._allowance if contest.scored else math.inf
+        contest.cross_validate(sorted(waiting, key=self._test_seconds), min(self._deadline, share))
         for trial in waiting:
             if not (trial.scores or trial.error or trial.dropped):
                 trial.dropped = TOO_SLOW
@@ -144,11 +147,14 @@ class Search:
         assert contest.examples is not None and contest.splits is not None
         allowed = (self._budget.end - monotonic()) * self._cores / _AT_LEAST
         for size in self._screen.sizes(_SMALLEST_TIMED):
+            trials = [trial for trial in trials if not trial.dropped]
             if any(trial.seconds_for(size) > allowed / 3 for trial in trials):
                 break
             self._screen.probe(trials, size, self._deadline)
         rows = contest.splits.train_rows
-        if seconds := [trial.seconds_for(rows) for trial in trials if trial.pace]:
+        if seconds := [
+            trial.seconds_for(rows) for trial in trials if trial.pace and not trial.dropped
+        ]:
             fits = allowed / max(seconds)
             contest.use(affordable(contest.examples, contest.splits, fits, self._finale.seed))
 
@@ -159,10 +165,14 @@ class Search:
         count = len(splits.folds)
         return trial.seconds_for(splits.train_rows) * count / min(count, self._cores)
 
-    def _too_slow(self, trial: Trial) -> bool:
-        """No candidate may take most of the time that is left, until little is."""
+    @property
+    def _allowance(self) -> float:
+        """The seconds that one candidate may take: half of those left, until few are."""
         left, whole = self._deadline - monotonic(), self._budget.end - self._budget.began
-        return self._test_seconds(trial) > max(left / 2, min(left, whole / 5))
+        return max(left / 2, min(left, whole / 5))
+
+    def _too_slow(self, trial: Trial) -> bool:
+        return self._test_seconds(trial) > self._allowance
 
     def _review(self, batch: list[Trial]) -> None:
         contest, leader = self._contest, None

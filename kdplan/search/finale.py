@@ -23,7 +23,10 @@ from kdplan.search.weights import ensemble, fits, row_losses
 from kdplan.workflow.dag import Step, assemble
 
 _CAUTION = 1.15
+_CHOICES = 5  # The scores need the choice to be made again for each fold.
+_SLACK = 0.2  # Seconds, for what is not timed.
 _GRACE = 0.4  # Seconds past the budget at which boosting is cut short.
+_THREADED = ("boosting", "forest")  # Alone in the final fit, these use every core.
 _BAGS = 5
 _BAGGING_SHARE = 0.3  # Of the budget: the most that a final fit with more bags may take.
 _UNTIMED_ROWS = 10_000
@@ -73,7 +76,8 @@ class Finale:
         """Return how long the search should leave for its end."""
         bagged = self._fit_seconds(bagged=True)
         modest = bagged <= _BAGGING_SHARE * (self.end - self.began)
-        return (bagged if modest else self._fit_seconds(bagged=False)) + 6 * self._choosing
+        fit = bagged if modest else self._fit_seconds(bagged=False)
+        return fit + (1 + _CHOICES) * self._choosing + _SLACK
 
     def _fit_seconds(self, bagged: bool) -> float:
         cores = [0.0] * self.contest.executor.cores
@@ -85,6 +89,10 @@ class Finale:
         examples, splits = self.contest.examples, self.contest.splits
         assert examples is not None and splits is not None
         seconds = trial.seconds_for(len(examples))
+        if trial.weight == 1 and any(
+            s.spec.value("approach") in _THREADED for s in trial.workflow.steps
+        ):
+            seconds /= self.contest.executor.cores**0.6
         if not any(map(self._takes_bags, trial.workflow.steps)):
             return seconds
         # Each of n bags leaves out an nth of the rows, and a lone one leaves out a tenth.
@@ -105,12 +113,18 @@ class Finale:
             self.update(without=max(members, key=lambda t: self._own_seconds(t) / t.weight))
         made: dict[Trial, Prediction] = {}
         winner, fit = contest.fit_first(self._finalists(made))
-        for trial in contest.trials if winner not in made or winner.weight else ():
-            trial.weight = 0.0
+        if winner.origin != "ensemble":
+            for trial in contest.trials:
+                trial.weight = 0.0
+        if monotonic() > contest.job(winner).context.deadline:
+            contest.notes.append(
+                "Time ran out in the final fit, so any boosting in it may have stopped early. "
+                "Raise time_budget for a model that is sure to match the scores."
+            )
         return outcome(contest, winner, fit, made.get(winner))
 
     def _overrun(self, bagged: bool) -> float:
-        return monotonic() + self._fit_seconds(bagged) + 5 * self._choosing - self.end
+        return monotonic() + self._fit_seconds(bagged) + _CHOICES * self._choosing - self.end
 
     def _finalists(self, made: dict[Trial, Prediction]) -> Iterator[Trial]:
         contest, members = self.contest, self._members

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Screen:
             entrants = [t for t in trials if not t.dropped and (size >= _SMALLEST or t.doubtful)]
             losses = self.probe(entrants, size, deadline)
             for trial in entrants:
-                if too_slow and too_slow(trial):
+                if trial.dropped or (too_slow and too_slow(trial)):
                     trial.dropped = TOO_SLOW
                 elif size == sizes[-1] >= _SMALLEST and self._is_poor(losses.get(trial), size):
                     trial.dropped = POOR
@@ -53,15 +54,20 @@ class Screen:
     def probe(self, trials: Sequence[Trial], size: int, deadline: float) -> dict[Trial, Any]:
         """Time candidates on a sample, and return the losses of its tested rows.
 
-        A failure is not held against a candidate, since the sample may be at fault.
+        A sample may take a quarter of the time that is left, and a candidate that needs more is
+        dropped. A failure is not held against one, since the sample may be at fault.
         """
-        splits, losses = self._rung(size), {}
+        splits, losses, late = self._rung(size), {}, set(trials)
+        deadline = (deadline + 3 * monotonic()) / 4
         with self._contest.testing(trials, splits, deadline) as finished:
             for trial, made in finished:
+                late.remove(trial)
                 trial.clock(size, made)
                 trial.seconds = sum(made.fold_seconds)
                 if made.prediction is not None:
                     losses[trial] = self._losses(splits, made.prediction)
+        for trial in late:
+            trial.dropped = TOO_SLOW
         if rivals := [*losses.values(), *([self._best[size]] if size in self._best else [])]:
             self._best[size] = min(rivals, key=np.mean)
         return losses

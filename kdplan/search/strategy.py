@@ -19,7 +19,7 @@ from kdplan.search.shipped import shipped
 from kdplan.workflow.dag import Workflow
 
 # Preparing a table again is cheap, unlike making one from related tables or facts.
-_TABLE_CACHE_BYTES = 16 * 2**20
+_TABLE_CACHE_BYTES = 12 * 2**20
 
 
 def proposer_for(

@@ -37,7 +37,7 @@ def test_the_ensemble_is_a_workflow_that_is_recorded_saved_and_run_again(searche
     (row,) = runs.index[runs["workflow"].str.contains("WeightedAverage")]
 
     assert (workflow, abstract) == (result.workflow, result.abstract)
-    assert experience.workflow(runs.loc[row].get("run", row)) == result.abstract
+    assert experience.workflow(runs.at[row, "run"]) == result.abstract
     assert runs.at[row, "log_loss"] == pytest.approx(result.scores["log_loss"])
     assert loaded.leaderboard.equals(result.leaderboard)
     again = kdplan.run(data, workflow, folds=0).output
