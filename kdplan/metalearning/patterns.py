@@ -18,8 +18,6 @@ import numpy as np
 Edge: TypeAlias = tuple[Any, Any]
 Instance: TypeAlias = frozenset[Edge]
 
-_SHARPNESS = 2.0  # An option is drawn with the odds exp(sharpness * value).
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -44,27 +42,30 @@ def mine(
 ) -> list[Pattern]:
     """Return the connected sets of up to `size` edges that recur in the best and worst instances.
 
+    Each single edge is a pattern too. All the instances that hold one count towards its value.
+
     >>> good, bad = frozenset([("a", "b"), ("b", "d")]), frozenset([("a", "c"), ("c", "d")])
     >>> dict(mine({good: 1, bad: 9}, support=1))[good]
     1.0
     """
     ranked = sorted(costs, key=costs.__getitem__)
-    sample = list(dict.fromkeys([*ranked[:extremes], *ranked[-extremes:]]))
     holders: dict[Edge, set[int]] = defaultdict(set)
-    for i, instance in enumerate(sample):
+    for i, instance in enumerate(ranked):
         for edge in sorted(instance, key=repr):
             holders[edge].add(i)
-    level = {frozenset([edge]): held for edge, held in holders.items() if len(held) >= support}
-    frequent, found = [edge for (edge,) in level], dict(level)
+    sample = {i for i in range(len(ranked)) if i < extremes or i >= len(ranked) - extremes}
+    level = {frozenset([e]): held for e, held in holders.items() if len(held & sample) >= support}
+    frequent = [edge for (edge,) in level]
+    found = {frozenset([edge]): held for edge, held in holders.items()}
     for _ in range(size - 1):
         level = {
             edges | {edge}: both
             for edges, held in level.items()
             for edge in _touching(edges, frequent)
-            if len(both := held & holders[edge]) >= support
+            if len((both := held & holders[edge]) & sample) >= support
         }
         found |= level
-    merits = merits_of([costs[instance] for instance in sample])
+    merits = merits_of([costs[instance] for instance in ranked])
     return [Pattern(edges, value_of([merits[i] for i in held])) for edges, held in found.items()]
 
 
@@ -87,9 +88,15 @@ def value_of(merits: Sequence[float]) -> float:
 
 
 class Builder:
-    """Draws instances of a schema, and favours the edges of good patterns that can still arise."""
+    """Draws instances of a schema, and favours the edges of good patterns that can still arise.
 
-    def __init__(self, schema: Schema, patterns: Sequence[Pattern], random: Random) -> None:
+    An option is drawn with the odds exp(sharpness * value).
+    """
+
+    def __init__(
+        self, schema: Schema, patterns: Sequence[Pattern], random: Random, sharpness: float = 5
+    ) -> None:
+        self._sharpness = sharpness
         self._schema, self._patterns, self._random = schema, patterns, random
         self._holding: dict[Edge, list[Pattern]] = defaultdict(list)
         for pattern in patterns:
@@ -114,7 +121,7 @@ class Builder:
         own = [pattern for pattern in self._patterns if pattern.edges <= instance]
         if not own:
             return self.extend()
-        odds = [exp(_SHARPNESS * pattern.value) for pattern in own]
+        odds = [exp(self._sharpness * pattern.value) for pattern in own]
         kept = {tail for tail, _ in self._random.choices(own, odds)[0].edges}
         nodes = self._schema.nodes
         for node in reversed(nodes[1:]):
@@ -137,7 +144,7 @@ class Builder:
 
     def _odds(self, edge: Edge, refused: set[Edge]) -> float:
         values = [value for edges, value in self._holding[edge] if refused.isdisjoint(edges)]
-        return exp(_SHARPNESS * sum(values) / len(values)) if values else 1.0
+        return exp(self._sharpness * sum(values) / len(values)) if values else 1.0
 
 
 def near_best(builder: Builder, best_first: Sequence[Instance], random: Random) -> Instance:

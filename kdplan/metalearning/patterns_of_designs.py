@@ -11,7 +11,7 @@ from kdplan.metalearning.patterns import Builder, Instance, Schema, mine, near_b
 from kdplan.metalearning.ranking import mean_ranks, regrets
 from kdplan.metalearning.transitions import dataset_kernel
 
-_DRAWS = 100
+_DRAWS = 50
 # A variation keeps the way to its pattern. With this edge first, the first step can change too.
 _START = (-np.inf, None), (-1e9, None)
 
@@ -31,8 +31,10 @@ def pattern_search(history: History, situation: Situation, *, seed: int = 0) -> 
     if not costs:
         return []
     random, best_first = Random(seed), sorted(tried or costs, key=costs.__getitem__)
-    builder = Builder(_schema(costs), mine(costs, extremes=len(costs) // 3 + 1, support=1), random)
-    drawn = [_design(near_best(builder, best_first, random)) for _ in range(_DRAWS)]
+    schema, patterns = _schema(costs), mine(costs, extremes=len(costs) // 3 + 1, support=1)
+    # Bolder draws follow, for when the likeliest designs have all been tried.
+    builders = [Builder(schema, patterns, random, sharpness) for sharpness in (5, 2, 0)]
+    drawn = (_design(near_best(b, best_first, random)) for b in builders for _ in range(_DRAWS))
     return [design for design in dict.fromkeys(drawn) if design not in situation.losses]
 
 
