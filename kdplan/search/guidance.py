@@ -101,7 +101,7 @@ def learned_costs(
 def _algorithm(ontology: Ontology, name: str) -> Algorithm | None:
     terms = ontology.named(name, "algorithm")
     action = Domain.of(ontology).by_iri.get(terms[0].iri) if len(terms) == 1 else None
-    return action and action.spec
+    return action.spec if action else None
 
 
 def _with_most(

@@ -7,6 +7,7 @@ import pytest
 import kdplan
 from kdplan.errors import TaskError
 from kdplan.metalearning.history import History, Situation
+from kdplan.metalearning.patterns_of_designs import pattern_search
 from kdplan.metalearning.transitions import ANY, transition_costs
 from kdplan.search.guidance import learned_costs, replan
 from tests.experience.handmade import data, run
@@ -114,3 +115,9 @@ def test_bad_requests_name_their_cause(lab):
     ):
         with pytest.raises(TaskError, match=cause):
             lab.costs(SMALL, **options)
+
+
+def test_an_empty_history_gives_no_advice(lab):
+    history = lab.history("accuracy")
+    assert learned_costs(history, Situation(), table(), "speed") == {}
+    assert pattern_search(history, Situation()) == []
