@@ -59,12 +59,15 @@ def algorithm(
         A class expression for each port, in the order of the arguments and of the results.
     family
         Families to inherit ports and annotations from, such as "Transformation".
+    name, namespace
+        The two parts of the algorithm's IRI. The name is by default the code's, in CamelCase.
     kinds
         New knowledge classes, each with its parent: {"Image": "Dataset"}.
     preserves, benefits, stage, cost
         The annotations of those names.
     ranges
         For a parameter, the (least, greatest) or the list of values that are worth trying.
+        Its default comes from the signature.
     ontology
         Where the names are looked up; the bundled ontology by default.
 

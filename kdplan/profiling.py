@@ -50,6 +50,10 @@ def profile(
 
     Parameters
     ----------
+    data, target, groups, time, ontology, random_state
+        As for `run`.
+    experience
+        The `Experience` to record in, or its path or URL.
     sizes
         The numbers of training rows. By default all, half, a quarter and so on, up to six sizes.
     repeats

@@ -50,7 +50,7 @@ def read(
     header: bool | None = None,
     skip_rows: int | None = None,
 ) -> Any:
-    """Return a table as a typed `Dataset`, or with `baskets`, as `Baskets`; tables as a `Database`.
+    """Return a table as a typed `Dataset`, and other data as the kind of knowledge that it is.
 
     Whatever is left out or converted is told in the result's `notes`.
 
@@ -61,6 +61,7 @@ def read(
         or polars frame; an array; a sparse matrix; a list of rows; or what `read` returned.
         For related tables, whose columns are named "table.column": a folder with a schema.json,
         a dict of tables, an SQLite file or the URL of an SQL database.
+        Also RDF, OWL or Prolog files, an OBO or GAF file, or the folder of an ASlib scenario.
     target, groups, time
         The name of a column, or one value for each row. A time column stays a feature.
     baskets

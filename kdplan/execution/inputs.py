@@ -47,6 +47,7 @@ class Given:
     kind: str
 
     def describe(self) -> str:
+        """Return the class of knowledge, in Manchester syntax."""
         return self.kind
 
 

@@ -53,7 +53,11 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """The outputs of a run, with their scores and their history."""
+    """The outputs of a run, with their scores and their history.
+
+    Each candidate has its `workflow`, `scores`, `seconds` and any `error`. `held_out` has arrays
+    with an entry for each tested example: `rows`, `truth`, `predicted` and `probabilities`.
+    """
 
     outputs: tuple[Any, ...]  # One for each goal.
     workflow: Workflow  # Concrete.

@@ -44,6 +44,7 @@ class Ontology:
 
     @cached_property
     def logic(self) -> Logic:
+        """The axioms in the planner's own form."""
         return Logic(self.catalogue)
 
     @cached_property

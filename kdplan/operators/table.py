@@ -52,10 +52,12 @@ class Table:
 
     @property
     def width(self) -> int:
+        """The number of feature columns."""
         return self.features.shape[1]
 
     @property
     def is_sparse(self) -> bool:
+        """Whether `features` is a sparse array."""
         return sparse.issparse(self.features)
 
     @property
@@ -76,9 +78,11 @@ class Table:
 
     @property
     def examples(self) -> "Table":
+        """The table itself: its rows are what folds are made of."""
         return self
 
     def with_examples(self, examples: "Table") -> "Table":
+        """Return those examples, since a table holds nothing else."""
         return examples
 
     def names(self, *kinds: str) -> list[str]:

@@ -69,6 +69,10 @@ class Task:
         Pairs (A, B): some B takes an output of an A.
     method
         A method of the ontology; some path of the workflow carries out its sub-tasks in order.
+    use_all_inputs
+        Whether each given input must be read.
+    max_steps
+        The most steps that a workflow may have.
     costs, edge_costs
         Whole numbers by algorithm or family, and by pair of them. They override the ontology's.
         `costs` may hold pairs too. A pair may start with "input" or end with "goal".
@@ -138,19 +142,23 @@ class Task:
 
     @property
     def ontology(self) -> Ontology:
+        """The ontology in which the task's names were looked up."""
         return self.problem.ontology
 
     @property
     def inputs(self) -> tuple[Description, ...]:
+        """What is known of each given input."""
         ontology = self.ontology
         return tuple(ontology.logic.describe(ontology.state(kind)) for kind in self.problem.inputs)
 
     @property
     def goals(self) -> tuple[Expression, ...]:
+        """The class of each wanted output."""
         return self.problem.goals
 
     @property
     def constraints(self) -> tuple[Constraint, ...]:
+        """What a workflow must meet beside the goals; `str` gives each in words."""
         return self.problem.constraints
 
     @cached_property
@@ -173,7 +181,10 @@ class Task:
         return workflow
 
     def workflows(self) -> Workflows:
-        """Return every workflow, lazily: cheapest first, and each DAG once."""
+        """Return every workflow, lazily: cheapest first, and each DAG once.
+
+        The iterator's `first(count)` returns the cheapest few as a `WorkflowList`.
+        """
         return Workflows(self._graph)
 
     def check(self, steps: Sketch) -> Workflow:

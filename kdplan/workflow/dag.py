@@ -22,7 +22,7 @@ GIVEN = -1
 
 
 class Source(NamedTuple):
-    """An object: one output of a step or, where `step` is GIVEN, one input of the workflow."""
+    """An object: one output of a step or, where `step` is -1 (GIVEN), one input of the workflow."""
 
     step: int
     port: int = 0

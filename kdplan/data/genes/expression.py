@@ -50,7 +50,7 @@ def read_expression(
     samples
         A table with a row for each sample, or a mapping from each sample to its class.
     target
-        The column of `samples` that holds the classes, if it has more than two.
+        The column of `samples` that holds the classes, if there are over two columns.
     probes
         A table or a mapping that gives the gene of each probe. Without it, the rows are genes.
     gene

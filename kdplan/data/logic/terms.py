@@ -14,6 +14,8 @@ NUMBER = "number"
 
 
 class Var(NamedTuple):
+    """A variable."""
+
     name: str
 
 
@@ -25,10 +27,12 @@ class Term(NamedTuple):
 
     @property
     def predicate(self) -> Predicate:
+        """The name and the arity."""
         return self.name, len(self.args)
 
     @property
     def compares(self) -> bool:
+        """Whether it compares two values, as `>=` does."""
         return self.name in COMPARISONS and len(self.args) == 2
 
 
@@ -57,6 +61,7 @@ class Mode(NamedTuple):
 
     @property
     def predicate(self) -> Predicate:
+        """The name and the arity."""
         return self.name, len(self.signs)
 
     def places(self, sign: str) -> tuple[int, ...]:

@@ -60,6 +60,7 @@ class Theory(AboutExamples):
 
     @property
     def index(self) -> Index:
+        """The facts and all that the rules derive, ready for joins."""
         return self.facts.index(self.rules)
 
     def to_prolog(self) -> str:
