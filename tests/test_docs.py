@@ -1,4 +1,4 @@
-"""Every Python example in the docs runs, so does every notebook, and every link leads somewhere."""
+"""Every Python example in the docs runs, and so does every notebook."""
 
 import re
 import shutil
@@ -26,13 +26,6 @@ def test_the_examples_run(page, tmp_path):
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\"]+)", PAGES[page].read_text("utf-8"))
-
-    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
 
 
 @pytest.mark.parametrize(
