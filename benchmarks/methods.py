@@ -25,7 +25,9 @@ from tasks import load, without_own_results
 
 import kdplan
 from kdplan.execution.metrics import score
+from kdplan.metalearning.cases import best_cases
 from kdplan.metalearning.history import Design, Situation
+from kdplan.metalearning.patterns_of_designs import pattern_search
 from kdplan.metalearning.ranking import average_rank, nearest_datasets
 from kdplan.search.advice import Advice
 from kdplan.search.choice import best_alone, unflattered
@@ -62,9 +64,7 @@ def replayed(name: str, found: dict) -> dict[str, float]:
         like = (design for design in results if design.algorithms[-1].startswith(learner))
         return min(like, key=lambda d: (len(d.settings), len(d.algorithms)), default=None)
 
-    linear, boosting, kernel, forest = map(plainest, FOUR[goal])
-    second, third = (kernel, boosting) if features["rows"] < 1_000 else (boosting, kernel)
-    four = list(filter(None, (linear, second, third, forest)))
+    four = list(filter(None, map(plainest, FOUR[goal])))
 
     def tried(advise, count: int) -> list[Design]:
         losses = {design: results[design][0][metric] for design in four[:2]}
@@ -94,8 +94,11 @@ def replayed(name: str, found: dict) -> dict[str, float]:
         "8: 6 more at random": np.exp(np.log(randomly).mean()),
         "8: 6 more by average rank": loss(tried(asking(average_rank), 8)),
         "8: 6 more by nearest datasets": loss(tried(asking(nearest_datasets), 8)),
+        "8: 6 more by case retrieval": loss(tried(asking(best_cases), 8)),
+        "8: 6 more by frequent patterns": loss(tried(asking(pattern_search), 8)),
         "8: 6 more by active testing": loss(tried(active, 8)),
-        "Those 8, averaged": loss(tried(active, 8), ensemble),
+        "The 8 of frequent patterns, averaged": loss(tried(asking(pattern_search), 8), ensemble),
+        "The 8 of active testing, averaged": loss(tried(active, 8), ensemble),
         "All designs": loss(list(results)),
         "All designs, averaged": loss(list(results), ensemble),
     }
