@@ -60,7 +60,7 @@ def _add_run_options(group: Any) -> None:
     add = group.add_argument
     add("--metric", help="the score that picks the winner; by default log_loss or rmse")
     add("--folds", type=int, metavar="N", help="of cross-validation; 0 only fits")
-    add("--time-budget", type=float, metavar="SECONDS", help="search for this long, all included")
+    add("--time-budget", type=float, metavar="SECONDS", help="search and fit within this long")
     add("--max-evaluations", type=int, metavar="N", help="search among this many workflows")
     add("--prefer", choices=["speed", "readable"], help="a quick or a readable model")
     _add_repeated(group, "--use", "NAME", "an algorithm or family that must be used")

@@ -75,7 +75,7 @@ def test_workflows_equal_an_exhaustive_enumeration(batch, tmp_path):
     assert sum(counts) > 50
 
 
-@pytest.mark.parametrize("seed", [1001, 1002, 1003, 1004])
+@pytest.mark.parametrize("seed", [1003, 1005, 1006, 1007, 1008, 1010])  # The oracle is quick here.
 def test_longer_workflows_equal_an_exhaustive_enumeration(seed, tmp_path):
     assert compare(seed, tmp_path, most=4)
 
