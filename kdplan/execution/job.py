@@ -15,7 +15,7 @@ from kdplan.execution.program import compile_program
 from kdplan.knowledge import Described
 from kdplan.operators.base import Context
 from kdplan.operators.table import Table
-from kdplan.workflow.dag import Workflow
+from kdplan.workflow.dag import GIVEN, Source, Workflow
 
 if TYPE_CHECKING:
     from kdplan.ontology.ontology import Ontology
@@ -53,6 +53,7 @@ class Job:
         self.context = replace(context, classifies=self.program.classifies, notes=[])
         self.schemas = tuple(map(schema_of, inputs))
         self.interpreter = Interpreter(self.program, self.context, folds)
+        self._rows: Any = None  # Those of the final fit, if it cannot have all.
         if like is not None and self._starts_as(like):
             self.start: State = like.start
             return
@@ -84,6 +85,13 @@ class Job:
         return Recipe(interpreter, self.program.scored, self.start)
 
     @property
+    def evaluations(self) -> list[Source]:
+        """The goals that ask for a cross-validation of the scored model."""
+        made = ((g, self.program.steps[g.step]) for g in self.program.goals if g.step != GIVEN)
+        wanted = "cross_validation", (self.program.scored,)
+        return [goal for goal, step in made if (step.operator, step.inputs) == wanted]
+
+    @property
     def _publish(self) -> Any:
         seed = self.context.random_state
         return partial(publish, start=self.start, schemas=self.schemas, seed=seed)
@@ -92,21 +100,22 @@ class Job:
         """Have the final fit stop at a deadline where it can, and perhaps use only some rows."""
         self.context = replace(self.context, deadline=deadline)
         self.interpreter = replace(self.interpreter, context=self.context)
-        self.start = self.start if rows is None else self.start.take(rows)
+        self._rows = rows
 
-    def fit(self) -> Fit:
-        """Run every step on all the examples."""
-        goals = self.program.goals
+    def fit(self, evaluate: bool = True) -> Fit:
+        """Run every step on all the examples. Unless it is to `evaluate`, those goals get None."""
+        goals = [goal for goal in self.program.goals if evaluate or goal not in self.evaluations]
+        start = self.start if self._rows is None else self.start.take(self._rows)
         with warnings.catch_warnings(record=True) as caught, limited(self.context.n_jobs):
             warnings.simplefilter("always", ConvergenceWarning)
             interpreter = replace(self.interpreter, publish=self._publish)
-            state = interpreter.fit(goals, self.start)
-            outputs = tuple(_plain(interpreter.usable(state.values[goal])) for goal in goals)
+            state = interpreter.fit(goals, start)
+            made = {goal: _plain(interpreter.usable(state.values[goal])) for goal in goals}
         if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
             self.context.note(UNCONVERGED)
         measured = (getattr(state.operators.get(goal.step), "scores_", {}) for goal in goals)
         return Fit(
-            outputs,
+            tuple(map(made.get, self.program.goals)),
             tuple(self.interpreter.seconds.get(i, 0.0) for i in range(len(self.program.steps))),
             next(filter(None, measured), {}),
         )

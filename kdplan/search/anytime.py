@@ -66,7 +66,10 @@ class Listed:
         """Do nothing: these candidates are not repaired."""
 
     def quickest(self) -> Iterator[Trial]:
-        yield from sorted(self._trials, key=lambda trial: trial.seconds or math.inf)
+        yield from sorted((t for t in self._trials if t.pace), key=lambda trial: trial.seconds)
+        yield from (t for t in self._trials if not (t.pace or t.dropped))
+        # Of those that were cut off, the first was running, and the last may only have waited.
+        yield from (t for t in reversed(self._trials) if t.dropped and not t.pace)
 
 
 class Search:
@@ -130,10 +133,12 @@ class Search:
         if fresh and timed:
             self._pace(entered)
             entered = [trial for trial in entered if not trial.dropped]
-        waiting = contest.recall(entered)
+        # With no clock, what the database holds must not change which candidates are dropped.
+        waiting = contest.recall(entered) if timed else entered
         # The first round is never dropped, but later ones are measured against it.
         if not fresh or (not timed and self._budget.evaluations > len(batch)):
             waiting = self._screen.sift(waiting, self._deadline, self._too_slow if timed else None)
+        waiting = waiting if timed else contest.recall(waiting)
         # A candidate that no sample has timed must not take all that is left, either.
         share = monotonic() + 1.5 * self._allowance if contest.scored else math.inf
         contest.cross_validate(sorted(waiting, key=self._test_seconds), min(self._deadline, share))
@@ -181,8 +186,8 @@ class Search:
             if loss < self._gained[2] * (1 - _SLIGHT):
                 self._gained = len(contest.trials), monotonic(), loss
             leader, metric = contest.best_first()[0], str(contest.metric)
-            tried = len(contest.trials)
-            contest.progress.lead(f"{tried} tried, best {metric} {leader.scores[metric]:.4g}")
+            best = leader.scores.get(metric, math.nan)  # The folds may not define it.
+            contest.progress.lead(f"{len(contest.trials)} tried, best {metric} {best:.4g}")
         if contest.scored and not self._baseline:
             assert contest.examples is not None and contest.splits is not None
             guess = constant_guess(contest.examples, contest.classes, contest.splits)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from kdplan.errors import DataError, KdplanError, RunError
 from kdplan.execution.evaluation import truth_of
+from kdplan.execution.interpreter import Recipe
 from kdplan.execution.job import Fit, Job
 from kdplan.execution.metrics import METRICS, all_scores
 from kdplan.execution.parallel.executor import Executor, Validation
@@ -61,6 +62,9 @@ class Contest:
         trial.job = trial.job or self.prepare(trial.workflow, self.first)
         return trial.job
 
+    def recipes(self, trials: Sequence[Trial]) -> list[Recipe]:
+        return [recipe for trial in trials if (recipe := self.job(trial).recipe)]
+
     def enter(self, trials: Sequence[Trial]) -> list[Trial]:
         """Add candidates, and return those that have a model to cross-validate."""
         self.trials += trials
@@ -101,12 +105,11 @@ class Contest:
         cache: StepCache | None = None,
     ) -> Iterator[Iterator[tuple[Trial, Validation]]]:
         """Give what comes of candidates on some folds, each of which is a `share` of one's work."""
-        recipes = [recipe for trial in trials if (recipe := self.job(trial).recipe)]
 
         def advance(task: Any) -> None:
             self.progress.advance(f"Trying {trials[task.candidate].name}", share)
 
-        work = self.executor.cross_validate(recipes, splits, advance, deadline, cache)
+        work = self.executor.cross_validate(self.recipes(trials), splits, advance, deadline, cache)
         with closing(work):
             yield ((trials[position], made) for position, made in work)
 
@@ -142,7 +145,7 @@ class Contest:
 
     def _fit(self, trial: Trial) -> Fit:
         job = self.job(trial)
-        fit = job.fit()
+        fit = job.fit(evaluate=not trial.scores)
         if self.memory and trial.prediction is None:
             self.memory.record_fit(trial.abstract, trial.workflow, job.program, fit, trial.scores)
         return fit

@@ -109,7 +109,7 @@ class Finale:
         if not contest.scored:
             return outcome(contest, *contest.fit_first(self._untested(quickest)))
         self.update()
-        while len(members := self._members) > 1 and self._overrun(bagged=False) > 0:
+        while len(members := self._members) > 1 and self._must_shrink():
             self.update(without=max(members, key=lambda t: self._own_seconds(t) / t.weight))
         made: dict[Trial, Prediction] = {}
         winner, fit = contest.fit_first(self._finalists(made))
@@ -123,6 +123,10 @@ class Finale:
             )
         return outcome(contest, winner, fit, made.get(winner))
 
+    def _must_shrink(self) -> bool:
+        # Once the time is up, even the quickest average overruns, and losing it would gain nothing.
+        return self._overrun(bagged=False) > 0 and self._fit_seconds(bagged=False) > _GRACE
+
     def _overrun(self, bagged: bool) -> float:
         return monotonic() + self._fit_seconds(bagged) + _CHOICES * self._choosing - self.end
 
@@ -131,7 +135,8 @@ class Finale:
         assert contest.splits is not None and contest.metric is not None
         if self.end < math.inf and self._overrun(bagged=True) <= 0:
             for trial in members:
-                self._bag(trial)
+                if any(map(self._takes_bags, trial.workflow.steps)):
+                    self._bag(trial)
         truth, fold_of = contest.truth, contest.splits.fold_of
         fair = unflattered(contest.metric, truth, self._predictions, fold_of, self._choose)
         first = members[0]
@@ -168,6 +173,8 @@ class Finale:
         contest = self.contest
         if self.end == math.inf or contest.examples is None or contest.splits is None:
             return
+        if trial.scores and len(contest.job(trial).evaluations) == len(trial.workflow.goals):
+            return  # There is nothing left to fit.
         every, rows = len(contest.examples), None
         if trial.pace:
             left = max(self.end - monotonic(), _GRACE)

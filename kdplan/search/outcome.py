@@ -53,7 +53,11 @@ def outcome(
         predictions = [trial.prediction for trial in contest.trials if trial.prediction is not None]
         made = unflattered(metric, contest.truth, predictions, splits.fold_of)
     scoring = examples, contest.classes, splits, made
-    return fields | vars(evaluate(*scoring)) | {"metric": metric, "held_out": held_out(*scoring)}
+    evaluation, job = evaluate(*scoring), contest.job(winner)
+    # The winner's own cross-validation would be flattered by the choice.
+    outputs = zip(job.program.goals, fit.outputs, strict=True)
+    fields["outputs"] = tuple(evaluation if g in job.evaluations else out for g, out in outputs)
+    return fields | vars(evaluation) | {"metric": metric, "held_out": held_out(*scoring)}
 
 
 def _candidate(trial: Trial, chosen: bool) -> Candidate:
@@ -65,6 +69,6 @@ def _candidate(trial: Trial, chosen: bool) -> Candidate:
         chosen,
         trial.weight,
         trial.dropped,
-        str(trial.design or ""),
+        trial.label,
         trial.origin,
     )

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import cycle, islice
@@ -10,6 +11,7 @@ from random import Random
 from statistics import median
 from typing import Any
 
+from kdplan.errors import BindingError
 from kdplan.execution.binding import bind, has_operator
 from kdplan.execution.metrics import METRICS
 from kdplan.execution.program import compile_program
@@ -94,7 +96,7 @@ class Proposer:
         turn = self._advised if len(self._seen) < _OPENING else next(self._turns)
         for source in (self._pressing, turn, self._advised, self._varied, self._unusual):
             for trial in source(trials):
-                if self._is_welcome(trial):
+                if trial.workflow not in self._seen and self._is_preferred(trial):
                     self._seen.add(trial.workflow)
                     return trial
         # A preference gives way if nothing meets it.
@@ -110,7 +112,7 @@ class Proposer:
     def quickest(self) -> Iterator[Trial]:
         """Yield sound candidates, the quickest first."""
         planned = (self._planned(design, "quickest") for design in self.advice.quickest())
-        yield from (trial for trial in planned if trial and not trial.doubtful)
+        yield from (t for t in planned if t and not t.doubtful and self._is_preferred(t))
         yield from map(self._suited, self.request.few)
 
     def review(self, trial: Trial, baseline: dict[str, float], leads: bool) -> None:
@@ -138,9 +140,7 @@ class Proposer:
             repaired = self._planned(with_step(trial, cure), origin)
         self._urgent.extend(filter(None, [repaired]))
 
-    def _is_welcome(self, trial: Trial) -> bool:
-        if trial.workflow in self._seen:
-            return False
+    def _is_preferred(self, trial: Trial) -> bool:
         if self.request.prefer != "readable" or trial.design is None:
             return True
         return readable(trial.design, self.request.task.ontology) > 0
@@ -183,7 +183,9 @@ class Proposer:
             yield from map(self._suited, self.request.few)
         while self._doubtful:
             yield self._doubtful.popleft()
-        yield from map(self._suited, islice(self._others, _DRAWS))
+        for abstract in islice(self._others, _DRAWS):
+            with suppress(BindingError):
+                yield self._suited(abstract)
 
     def _suited(self, abstract: Workflow) -> Trial:
         design = design_of(bind(abstract, self.request.operators, {}), self.request.task.ontology)
@@ -197,4 +199,7 @@ class Proposer:
     def _trial(self, design: Design, abstract: Workflow | None, origin: str) -> Trial | None:
         if abstract is None or not all(step.spec in self.request.usable for step in abstract.steps):
             return None
-        return self.request.trial(abstract, design, origin)
+        try:
+            return self.request.trial(abstract, design, origin)
+        except BindingError:  # The user's setting for a family does not fit this member.
+            return None

@@ -58,6 +58,7 @@ class Screen:
         dropped. A failure is not held against one, since the sample may be at fault.
         """
         splits, losses, late = self._rung(size), {}, set(trials)
+        self._contest.executor.get_ready(self._contest.recipes(trials), deadline)
         deadline = (deadline + 3 * monotonic()) / 4
         with self._contest.testing(trials, splits, deadline) as finished:
             for trial, made in finished:

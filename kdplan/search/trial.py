@@ -39,6 +39,19 @@ class Trial:
             self.workflow.steps[s].algorithm for s, _ in self.workflow.goals if s >= 0
         )
 
+    @property
+    def label(self) -> str:
+        """The design as it ran: planning may leave out a step, and the user may fix a value."""
+        if self.design is None:
+            return ""
+        ran = {step.algorithm: dict(step.parameters) for step in self.workflow.steps}
+        settings = (
+            setting._replace(value=value)
+            for setting in self.design.settings
+            if (value := ran.get(setting.algorithm, {}).get(setting.keyword)) is not None
+        )
+        return str(Design(tuple(filter(ran.__contains__, self.design.algorithms)), tuple(settings)))
+
     def clock(self, rows: int, made: Validation) -> None:
         """Keep how long it took to fit this many rows."""
         if made.fold_seconds and not made.error:

@@ -62,7 +62,8 @@ class Variation:
             drawn = self._random.triangular(low, high)
         value = back(min(max(drawn, low), high))
         whole = parameter.datatype not in ("double", "float", "decimal")
-        return round(value) if whole else float(f"{value:.2g}")
+        short = min(max(float(f"{value:.2g}"), parameter.low), parameter.high)
+        return round(value) if whole else float(short)
 
     def _other_step(self, trial: Trial, design: Design) -> Design:
         """Swap a step for a sibling, or add an optional one that may benefit the learner."""

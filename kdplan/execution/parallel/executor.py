@@ -13,7 +13,7 @@ from kdplan.execution.evaluation import joined
 from kdplan.execution.interpreter import Recipe
 from kdplan.execution.parallel import places
 from kdplan.execution.parallel.code import is_own, operators_of
-from kdplan.execution.parallel.processes import Crew
+from kdplan.execution.parallel.processes import Crew, start_workers
 from kdplan.execution.parallel.sharing import StepCache, find_shares
 from kdplan.execution.parallel.work import Bench, Outcome, Status, Task
 from kdplan.execution.splits import Splits
@@ -85,6 +85,19 @@ class Executor:
                 if len(settled) == len(recipes):
                     return
 
+    def get_ready(self, recipes: Sequence[Recipe], deadline: float) -> None:
+        """Start the processes that one fold of each recipe needs, so that it can be timed."""
+        if not recipes or self.client is not None or deadline == math.inf or self._uses_threads:
+            return
+        operators = operators_of(recipe.interpreter.program for recipe in recipes)
+        if not any(map(is_own, operators.values())):  # Those get new processes in each call.
+            start_workers(min(self.cores, len(recipes)), places.seconds_until(deadline))
+
+    @property
+    def _uses_threads(self) -> bool:
+        """Whether work with a deadline stays in this process."""
+        return self.client is None and self.fold_timeout is None and self.cores <= _MOST_THREADS
+
     def _outcomes(
         self,
         bench: Bench,
@@ -93,13 +106,12 @@ class Executor:
         deadline: float,
         cache: StepCache | None,
     ) -> places.Outcomes:
-        if self.client is None and self.fold_timeout is None:
-            if deadline < math.inf and self.cores <= _MOST_THREADS:
-                bases = tuple(base.until(deadline) for base in bench.bases)
-                shared = replace(bench, bases=bases, cache=cache or StepCache(lasting=1))
-                return places.in_threads(shared, tasks, failed, self.cores, deadline)
-            if self.cores == 1:
-                return places.here(replace(bench, cache=cache or bench.cache), tasks, failed)
+        if self._uses_threads and deadline < math.inf:
+            bases = tuple(base.until(deadline) for base in bench.bases)
+            shared = replace(bench, bases=bases, cache=cache or StepCache(lasting=1))
+            return places.in_threads(shared, tasks, failed, self.cores, deadline)
+        if self._uses_threads and self.cores == 1:
+            return places.here(replace(bench, cache=cache or bench.cache), tasks, failed)
         limit = float(self.fold_timeout or FOLD_TIMEOUT)
         timeout = None if math.isinf(limit) else min(limit, 1e6)
         fresh = any(map(is_own, bench.operators.values()))

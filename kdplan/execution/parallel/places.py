@@ -4,7 +4,6 @@
 At the `deadline`, a reading of `time.monotonic`, a place yields no more.
 """
 
-import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator
@@ -94,7 +93,7 @@ def _side_by_side(
             # Unlike a pool's threads, daemons do not keep the program from ending.
             threading.Thread(target=work, args=(hand,), name="kdplan", daemon=True).start()
         for _ in tasks:
-            task, outcome = finished.get(timeout=_seconds_until(deadline))
+            task, outcome = finished.get(timeout=seconds_until(deadline))
             if isinstance(outcome, BaseException):
                 raise outcome
             if monotonic() > deadline:  # Its learner may have been cut short.
@@ -108,8 +107,10 @@ def _side_by_side(
             waiting.clear()
 
 
-def _seconds_until(deadline: float) -> float | None:
-    return None if math.isinf(deadline) else max(deadline - monotonic(), 1e-3)
+def seconds_until(deadline: float) -> float | None:
+    """Return the timeout for a wait that must end at a deadline."""
+    left = max(deadline - monotonic(), 1e-3)
+    return left if left < threading.TIMEOUT_MAX else None
 
 
 def on_dask(
@@ -131,7 +132,7 @@ def on_dask(
         for i, task in enumerate(tasks):
             options = {"key": ("kdplan-fold-" + call, i), "priority": -task.candidate}
             futures[client.submit(_perform, call, terms, _Sealed(task), packed, **options)] = task
-        timeout = _seconds_until(deadline)
+        timeout = seconds_until(deadline)
         for future in distributed.as_completed(futures, loop=client.loop, timeout=timeout):
             task = futures[future]
             if task.candidate not in failed:

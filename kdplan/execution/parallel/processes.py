@@ -9,6 +9,7 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from multiprocessing.util import Finalize
 from time import perf_counter
@@ -64,6 +65,16 @@ def _parenthood() -> Iterator[None]:
             yield
         finally:
             process.daemon = daemon
+
+
+def start_workers(count: int, timeout: float | None) -> None:
+    """Wait until the workers that a crew would hire next have started."""
+    resting, starting = _resting[os.getpid()], []
+    resting[:0] = [_Worker() for _ in range(count - len(resting))]
+    for hand in resting[-count:]:
+        with suppress(loky.BrokenProcessPool), _parenthood():
+            starting.append(hand.pool.submit(worker.load, None))
+    wait(starting, timeout)
 
 
 class Crew:
