@@ -3,7 +3,7 @@
     KDPLAN_DATA=... python benchmarks/methods.py --keep FOLDER [--live]
 
 The folder is that of shipped.py, whose held-out predictions are replayed. With --live, the parts
-that make new designs are run on tune tasks, which takes five minutes.
+that make new designs are run on tune tasks, which takes seven minutes.
 """
 
 import argparse
@@ -154,6 +154,19 @@ def live() -> None:
     show(f"Samples, which take {ours / without:.2f} of the time", list(losses.values()))
 
 
+def random_labels() -> None:
+    """Search on shuffled labels, where any accuracy over a half is flattery."""
+    rows = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        table, labels = random.normal(size=(100, 5)), random.permutation(100) % 2
+        options = {"metric": "accuracy", "max_evaluations": 40, "folds": 3}
+        result = kdplan.run(table, "Classifier", target=labels, **options)
+        rows.append((result.leaderboard["accuracy"].max(), result.scores["accuracy"]))
+    best, reported = (f"{np.mean(c):.3f} ± {np.std(c) / 3:.3f}" for c in zip(*rows, strict=True))
+    print(f"\nOn random labels the best candidate scores {best}, and the result {reported}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, required=True)
@@ -169,6 +182,7 @@ def main() -> None:
         print(f"| {method} | {mean:.3f} | {(each < 0).sum()} | {(each > 0).sum()} |", flush=True)
     if arguments.live:
         live()
+        random_labels()
 
 
 if __name__ == "__main__":

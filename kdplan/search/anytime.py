@@ -127,23 +127,30 @@ class Search:
 
     def _try(self, batch: list[Trial]) -> None:
         contest, timed = self._contest, self._budget.timed
-        fresh = contest.splits is None
         if not (entered := contest.enter(batch)):
             return
-        if fresh and timed:
+        if not timed:
+            # What the database holds must not change which candidates are dropped. The first
+            # round is never dropped, but later ones are measured against it.
+            if self._budget.evaluations > _ROUND:
+                entered = self._screen.sift(entered, math.inf, None)
+            contest.cross_validate(contest.recall(entered))
+        elif any(trial.pace for trial in contest.trials if not trial.dropped):
+            self._test(self._screen.sift(contest.recall(entered), self._deadline, self._too_slow))
+        else:
             self._pace(entered)
-            entered = [trial for trial in entered if not trial.dropped]
-        # With no clock, what the database holds must not change which candidates are dropped.
-        waiting = contest.recall(entered) if timed else entered
-        # The first round is never dropped, but later ones are measured against it.
-        if not fresh or (not timed and self._budget.evaluations > len(batch)):
-            waiting = self._screen.sift(waiting, self._deadline, self._too_slow if timed else None)
-        waiting = waiting if timed else contest.recall(waiting)
-        # A candidate that no sample has timed must not take all that is left, either.
-        share = monotonic() + 1.5 * self._allowance if contest.scored else math.inf
-        contest.cross_validate(sorted(waiting, key=self._test_seconds), min(self._deadline, share))
-        for trial in waiting:
-            if not (trial.scores or trial.error or trial.dropped):
+            self._test(contest.recall(trial for trial in entered if not trial.dropped))
+
+    def _test(self, trials: list[Trial]) -> None:
+        """Cross-validate in time. A slow candidate must not cost the next one its turn."""
+        waiting = sorted(trials, key=self._test_seconds)
+        while waiting and monotonic() < self._deadline:
+            last_hope = len(waiting) == 1 and not self._contest.scored
+            cut = math.inf if last_hope else monotonic() + 1.5 * self._allowance
+            self._contest.cross_validate(waiting, min(self._deadline, cut))
+            waiting = [trial for trial in waiting if not (trial.scores or trial.error)][1:]
+        for trial in trials:
+            if not (trial.scores or trial.error):
                 trial.dropped = TOO_SLOW
 
     def _pace(self, trials: list[Trial]) -> None:

@@ -37,7 +37,8 @@ class Contest:
     executor: Executor
     progress: Progress
     memory: "Memory | None" = None
-    cache: StepCache | None = None  # For a search, which tests in many rounds.
+    cache_bytes: int = 0  # Of prepared tables that a search keeps from round to round.
+    cache: StepCache | None = None
     trials: list[Trial] = field(default_factory=list)
     # Set by the first candidate that predicts, so that all are tested alike.
     examples: Table | None = None
@@ -73,6 +74,7 @@ class Contest:
     def use(self, splits: Splits) -> None:
         """Say on which folds all candidates are tested."""
         self.splits = splits
+        self.cache = StepCache(lasting=self.cache_bytes) if self.cache_bytes else None
         if self.memory:
             self.memory.use_folds(splits, self.truth)
 

@@ -29,7 +29,6 @@ from kdplan.search.weights import BALANCED
 from kdplan.workflow.dag import Workflow
 
 FEW = 4
-_OPENING = 12  # Experience alone proposes this many.
 _DRAWS = 20  # So many of one source's offers may be refused before another is asked.
 
 
@@ -89,12 +88,12 @@ class Proposer:
         self._urgent = deque(map(self._suited, first))
         self._doubtful: deque[Trial] = deque()
         self._others = request.suited(exhaust=True)
-        self._turns = cycle([self._varied, self._advised] * 2 + [self._varied, self._unusual])
+        self._turns = cycle([self._varied, self._unusual, self._varied])
 
     def propose(self, trials: Sequence[Trial]) -> Trial | None:
         """Return a new candidate, given those so far, or None if there is none left."""
-        turn = self._advised if len(self._seen) < _OPENING else next(self._turns)
-        for source in (self._pressing, turn, self._advised, self._varied, self._unusual):
+        turn = next(self._turns)
+        for source in (self._pressing, self._advised, turn, self._varied, self._unusual):
             for trial in source(trials):
                 if trial.workflow not in self._seen and self._is_preferred(trial):
                     self._seen.add(trial.workflow)

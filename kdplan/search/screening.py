@@ -57,7 +57,7 @@ class Screen:
         A sample may take a quarter of the time that is left, and a candidate that needs more is
         dropped. A failure is not held against one, since the sample may be at fault.
         """
-        splits, losses, late = self._rung(size), {}, set(trials)
+        splits, losses, late = self._rung(size), {}, list(trials)
         self._contest.executor.get_ready(self._contest.recipes(trials), deadline)
         deadline = (deadline + 3 * monotonic()) / 4
         with self._contest.testing(trials, splits, deadline) as finished:
@@ -67,7 +67,7 @@ class Screen:
                 trial.seconds = sum(made.fold_seconds)
                 if made.prediction is not None:
                     losses[trial] = self._losses(splits, made.prediction)
-        for trial in late:
+        for trial in late[: self._contest.executor.cores]:  # The others had not started.
             trial.dropped = TOO_SLOW
         if rivals := [*losses.values(), *([self._best[size]] if size in self._best else [])]:
             self._best[size] = min(rivals, key=np.mean)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from kdplan.data.dataset import Dataset
-from kdplan.execution.parallel.sharing import MOST_BYTES, StepCache
+from kdplan.execution.parallel.sharing import MOST_BYTES
 from kdplan.expressions import KD
 from kdplan.metalearning.features import meta_features
 from kdplan.metalearning.history import History
@@ -61,7 +61,7 @@ def search(
 ) -> dict[str, Any]:
     """Search among what a source proposes, and return the fields of a Result."""
     plain = all(isinstance(given, Dataset) for given in inputs)
-    contest.cache = StepCache(lasting=_TABLE_CACHE_BYTES if plain else MOST_BYTES)
+    contest.cache_bytes = _TABLE_CACHE_BYTES if plain else MOST_BYTES
     planned = isinstance(source, Proposer)
     combines = planned and budget.evaluations > 1 and not source.request.prefer
     finale = Finale(

@@ -205,7 +205,7 @@ def test_a_failed_candidate_is_noted_and_the_others_go_on():
 
 def test_if_every_candidate_fails_the_error_gives_each_cause():
     table, amount, _ = plain()
-    options = {"use": ["ForestAlgorithm"], "max_evaluations": 2, "parameters": {"n_estimators": 0}}
+    options = {"use": ["ForestAlgorithm"], "max_evaluations": 4, "parameters": {"n_estimators": 0}}
     with pytest.raises(RunError, match=r"(?s)Every candidate.*ExtraTrees.*RandomForest"):
         run(table, "Regressor", target=amount, **options)
 

@@ -75,7 +75,9 @@ def test_a_full_cache_costs_time_and_nothing_else(data, linear, counted, monkeyp
 
 
 def test_planned_candidates_score_together_as_they_do_alone(data):
-    together = kdplan.run(data, "Classifier", max_evaluations=8, folds=2)
+    together = kdplan.run(
+        data, "Classifier", max_evaluations=8, folds=2, avoid=["EnsembleAlgorithm"]
+    )
 
     assert len(together.candidates) == 8
     for candidate in together.candidates:

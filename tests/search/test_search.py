@@ -24,7 +24,8 @@ def names(workflow):
 
 def test_a_limit_on_evaluations_repeats_and_goes_on_to_tune():
     table, amount = curved(80)
-    options = {"target": amount, "max_evaluations": 15, "folds": 2, "avoid": ["ForestAlgorithm"]}
+    options = {"target": amount, "max_evaluations": 15, "folds": 2}
+    options["avoid"] = ["ForestAlgorithm", "LinearAlgorithm", "NeuralAlgorithm"]
     first, second = (kdplan.run(table, "Regressor", **options) for _ in range(2))
     tried = [candidate for candidate in first.candidates if candidate.origin != "ensemble"]
 
@@ -56,7 +57,8 @@ def test_the_command_line_searches(tmp_path, capsys):
     assert len(json.loads(capsys.readouterr().out)["candidates"]) == 3
 
 
-def test_a_candidate_that_hangs_does_not_hold_up_the_result():
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_candidate_that_hangs_holds_up_neither_the_next_nor_the_result(order):
     released, stuck = threading.Event(), threading.Event()
 
     class Stuck(DummyRegressor):
@@ -70,12 +72,12 @@ def test_a_candidate_that_hangs_does_not_hold_up_the_result():
     plan = kdplan.plan([data], ["Regressor"], use=["TunedRidge"])
     workflows = [plan, kdplan.instantiate(plan, operators={"TunedRidge": "stuck"})]
     try:
-        result = kdplan.run(data, workflows, time_budget=3, folds=2)
+        result = kdplan.run(data, workflows[::order], time_budget=3, folds=2)
     finally:
         released.set()
 
     assert stuck.is_set() and result.scores["r2"] > 0.3
-    assert [candidate.dropped for candidate in result.candidates] == ["", "too slow for the budget"]
+    assert [c.dropped for c in result.candidates[::order]] == ["", "too slow for the budget"]
 
 
 def test_a_budget_too_small_for_any_search_gives_the_quickest_sound_workflow():
