@@ -25,8 +25,9 @@ class Diagnosis(NamedTuple):
 
 def diagnose_failure(trial: Trial, features: Mapping[str, float]) -> Diagnosis | None:
     """Explain why a candidate has no score."""
+    wide = Diagnosis("too wide") if features.get("columns", 0) > _MANY_COLUMNS else None
     if isinstance(trial.error, LimitError):
-        return Diagnosis("too wide")
+        return wide
     if NO_PROBABILITIES in str(trial.error):
         return Diagnosis("no probabilities")
     if trial.dropped != TOO_SLOW or not trial.step_seconds:
@@ -34,7 +35,7 @@ def diagnose_failure(trial: Trial, features: Mapping[str, float]) -> Diagnosis |
     slowest = trial.workflow.steps[trial.step_seconds.index(max(trial.step_seconds))].spec
     if not slowest.value("approach"):
         return Diagnosis("too slow", slowest)
-    return Diagnosis("too wide") if features.get("columns", 0) > _MANY_COLUMNS else None
+    return wide
 
 
 def diagnose_scores(

@@ -28,7 +28,9 @@ def outcome(
 ) -> dict[str, Any]:
     """Describe a run. `made` is what the way of choosing predicts, if that was not by score."""
     tried = [t for t in contest.trials if t is winner or t.error or t.dropped or t.scores]
-    failures = [f"{trial.name} was passed over: {trial.error}" for trial in tried if trial.error]
+    # That a long shot failed is no news, and the leaderboard has it.
+    failed = (t for t in tried if t.error and not (t.doubtful and t.origin == "experience"))
+    failures = [f"{trial.name} was passed over: {trial.error}" for trial in failed]
     if len(failures := list(dict.fromkeys(failures))) > _MOST_FAILURES:
         failures[_MOST_FAILURES:] = ["More candidates failed. The leaderboard has their causes."]
     if contest.memory and contest.memory.fault:

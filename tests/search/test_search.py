@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,27 @@ def test_a_candidate_that_hangs_holds_up_neither_the_next_nor_the_result(order):
 
     assert stuck.is_set() and result.scores["r2"] > 0.3
     assert [c.dropped for c in result.candidates[::order]] == ["", "too slow for the budget"]
+
+
+def test_a_fold_that_is_cut_off_does_not_run_on():
+    ended = threading.Event()
+
+    class Endless(DummyRegressor):
+        def fit(self, X, y, sample_weight=None):
+            try:
+                while True:
+                    time.sleep(0.01)
+            finally:
+                ended.set()
+
+    kdplan.register("endless")(Endless())
+    data = kdplan.read(curved(60)[0], target=curved(60)[1])
+    plan = kdplan.plan([data], ["Regressor"], use=["TunedRidge"])
+    endless = kdplan.instantiate(plan, operators={"TunedRidge": "endless"})
+
+    kdplan.run(data, [endless, plan], time_budget=2, folds=2)
+
+    assert ended.wait(60)
 
 
 def test_a_budget_too_small_for_any_search_gives_the_quickest_sound_workflow():

@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from kdplan.errors import RunError
 from kdplan.execution.parallel.processes import Crew
-from kdplan.execution.parallel.threads import limit_thread, limited
+from kdplan.execution.parallel.threads import Interruptible, limit_thread, limited
 from kdplan.execution.parallel.work import Bench, Outcome, Task
 
 Outcomes = Generator[tuple[Task, Outcome], None, None]
@@ -35,13 +35,14 @@ def here(bench: Bench, tasks: list[Task], failed: Collection[int]) -> Outcomes:
 def in_threads(
     bench: Bench, tasks: list[Task], failed: Collection[int], cores: int, deadline: float
 ) -> Outcomes:
-    """Perform the tasks in threads. One that outlasts the deadline is left to end by itself."""
+    """Perform the tasks in threads, and interrupt those that are no longer wanted."""
+    folds = Interruptible()
 
     def perform(task: Task) -> Outcome:
         limit_thread(1)
-        return bench.perform(task)
+        return folds.run(bench.perform, task)
 
-    with limited(1):
+    with limited(1), closing(folds):
         yield from _side_by_side(perform, tasks, failed, cores, deadline)
 
 

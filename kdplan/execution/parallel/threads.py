@@ -1,5 +1,8 @@
-"""Keep the threads of BLAS and OpenMP within the cores that were asked for."""
+"""Keep threads in bounds: those of BLAS and OpenMP within the cores, and folds within the time."""
 
+import ctypes
+import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
@@ -26,3 +29,37 @@ def limited(cores: int) -> AbstractContextManager[Any]:
 def limit_thread(cores: int) -> None:
     """Limit OpenMP in a new thread, for good. Its setting, unlike that of BLAS, is the thread's."""
     _libraries().limit(limits=cores, user_api="openmp")
+
+
+class _Stopped(BaseException):
+    """Ends a call whose answer nobody waits for. scikit-learn would catch a KeyboardInterrupt."""
+
+
+class Interruptible:
+    """Calls in threads that `close` stops, as Ctrl-C would: when they next run Python code."""
+
+    def __init__(self) -> None:
+        self._running: set[int] = set()
+        self._lock, self._closed = threading.Lock(), False
+
+    def run(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            with self._lock:
+                if self._closed:
+                    raise _Stopped
+                self._running.add(threading.get_ident())
+            return work(*arguments)
+        finally:
+            with self._lock:
+                self._running.discard(threading.get_ident())
+                _raise_in(threading.get_ident(), None)  # Withdraws one that has not struck yet.
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for thread in self._running:
+                _raise_in(thread, ctypes.py_object(_Stopped))
+
+
+def _raise_in(thread: int, error: Any) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error)
