@@ -33,6 +33,7 @@ class Baskets:
 
     matrix: sparse.csr_array
     items: tuple[str, ...]
+    groups: pd.Series | None = None  # Of the table whose rows these are.
     notes: tuple[str, ...] = ()
     name: str = "data"
     # The keywords of `read` that made these baskets, for a script that is to repeat them.

@@ -32,7 +32,7 @@ def examples_of(theory: Theory) -> Table:
     if examples is None or examples.target is None:
         raise DataError("The examples have no labels to learn from. Read them with target=...")
     if not isinstance(examples, Table):
-        examples = Table(examples.features, examples.target)
+        examples = Table(examples.features, examples.target, groups=examples.groups)
     return examples if examples.classes is not None else with_classes(examples, True)
 
 

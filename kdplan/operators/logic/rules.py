@@ -19,6 +19,7 @@ from kdplan.operators.logic.conditions import (
 from kdplan.operators.logic.coverage import coverage, roots_of
 from kdplan.operators.patterns.bitsets import Floats
 from kdplan.operators.patterns.covering import learn_rules
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.rule_list import smoothed_shares
 from kdplan.operators.patterns.settings import check_whole
 
@@ -68,13 +69,15 @@ class FirstOrderRuleLearner(Operator):
         assert classes is not None
         features = features_of(theory, labels, self.max_literals, self.max_clauses, context)
         conditions, bits = with_negations(features, len(labels))
+        grouping = Grouping.of(examples.groups)
         rules = learn_rules(
             bits,
             labels,
             depth=self.max_conditions,
             limit=self.max_patterns - 1 if conditions else 0,
             choices=features.tried,
-            lengths=np.tile(features.lengths, 2),
+            lengths=np.tile(features.lengths, 2)
+            * (grouping.prices(bits, labels) if grouping else 1),
         )
         chosen = [[conditions[place] for place in sorted(rule.conditions)] for rule in rules]
         counts = np.zeros((len(rules), len(classes)), np.int64)

@@ -19,6 +19,7 @@ from kdplan.operators.logic.features import Features
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.beam import beam_search
 from kdplan.operators.patterns.bitsets import Conjunction
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.settings import check_whole
 from kdplan.operators.patterns.significance import log_fisher, log_search_space
 from kdplan.operators.patterns.subgroups import class_aims
@@ -48,13 +49,14 @@ def first_order_subgroups(
         target_value = True
     aims = class_aims(str(target.name), pd.Categorical(target), target_value, context.note)
     features = features_of(theory, examples.y, max_literals, max_clauses, context)
+    grouping = Grouping.of(examples.groups)
     for aim in aims if features.bodies else ():
         members, label = aim.values > 0, aim.outcomes[1]
         most = ceil(max_patterns / len(aims))
-        for places, covered in weighted_covering(features, members, max_conditions, most):
+        for places, covered in weighted_covering(features, members, max_conditions, most, grouping):
             premise = spell([Condition(features.bodies[place]) for place in sorted(places)], theory)
             size, hits = int(covered.sum()), int((covered & members).sum())
-            chance = float(log_fisher(hits, size, members.sum(), total)) + log(len(aims))
+            chance = _log_chance(covered, members, np.ones(total, bool), grouping) + log(len(aims))
             chance += log_search_space(features.tried, len(places), max_conditions)
             share, overall = hits / size, members.mean()
             measures = size / total, share, overall, size / total * (share - overall)
@@ -72,7 +74,11 @@ def first_order_subgroups(
 
 
 def weighted_covering(
-    features: Features, members: NDArray[np.bool_], depth: int, most: int
+    features: Features,
+    members: NDArray[np.bool_],
+    depth: int,
+    most: int,
+    grouping: Grouping | None = None,
 ) -> Iterator[tuple[Conjunction, NDArray[np.bool_]]]:
     """Yield conjunctions that are rich in the members of a class, each with the rows it covers."""
     times, unexplained = np.zeros(len(members), np.intp), np.ones(len(members), bool)
@@ -88,7 +94,11 @@ def weighted_covering(
         )
         for score, places in ranked:
             covered = bitsets.unpack(bitsets.cover(features.bits, places), len(members))
-            if score > 0 and (not times.any() or _is_news(covered, members, unexplained)):
+            # A later subgroup must also stand out among the examples that no earlier one covers.
+            if score > 0 and (
+                not times.any()
+                or _log_chance(covered, members, unexplained, grouping) <= log(_NEWS)
+            ):
                 break
         else:
             return
@@ -101,7 +111,11 @@ def _score(totals: NDArray, length: NDArray) -> NDArray:
     return np.round(totals * (1 - _PRICE) ** length, 9)
 
 
-def _is_news(covered: NDArray, members: NDArray, unexplained: NDArray) -> bool:
-    """Say whether a subgroup also stands out among the examples that no earlier one covers."""
-    sets = covered & members, covered, members, unexplained
-    return bool(log_fisher(*((rows & unexplained).sum() for rows in sets)) <= log(_NEWS))
+def _log_chance(
+    covered: NDArray, members: NDArray, among: NDArray, grouping: Grouping | None
+) -> float:
+    """Test whether a subgroup is rich in members, among some of the examples."""
+    if grouping and among.any():
+        return grouping.log_fisher(*map(bitsets.pack, (covered, members, among)))
+    sets = covered & members, covered, members, among
+    return float(log_fisher(*((rows & among).sum() for rows in sets)))

@@ -12,6 +12,7 @@ from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.apriori import Itemsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.significance import (
     SAME_ROWS,
     correlation,
@@ -80,6 +81,7 @@ def significant_rules(
     significance: float,
     max_items: int,
     limit: int,
+    grouping: Grouping | None = None,
 ) -> list[Association]:
     """Return the significant rules of most leverage, no two about mostly the same rows.
 
@@ -87,8 +89,12 @@ def significant_rules(
     (Webb, "Discovering significant patterns", 2007). The consequent is then widened by the
     items that are in all the rule's rows and in few others, so that a bundle shows whole.
     """
+    effects = None
+    if grouping:  # These weed out most rules at once. The few that remain are tested one by one.
+        likeness = grouping.likenesses(items)
+        effects = grouping.expected_effect(likeness[:, None], likeness)
     scored = [
-        _productive(itemsets, length, min_confidence, max_items, log(significance))
+        _productive(itemsets, length, min_confidence, max_items, log(significance), effects)
         for length in range(2, len(itemsets.levels))
     ]
     if not scored:
@@ -107,9 +113,14 @@ def significant_rules(
         topic = frozenset(divisions[member] for member in members)
         if topic in told or (correlation(taken, rows, itemsets.rows) > SAME_ROWS).any():
             continue
+        consequent = members.pop(int(position))
+        if grouping:
+            chance = _log_grouped(items, members, consequent, grouping)
+            log_p = max(log_p, chance + _penalty(itemsets, int(length), max_items))
+            if log_p > log(significance):
+                continue
         told.add(topic)
         taken = np.vstack([taken, rows])
-        consequent = members.pop(int(position))
         implied = _companions(items, itemsets.rows, rows) - set(members)
         chosen.append(Association(tuple(members), tuple({consequent} | implied), exp(log_p)))
         if len(chosen) == limit:
@@ -117,18 +128,36 @@ def significant_rules(
     return chosen
 
 
+def _log_grouped(items: Bits, antecedent: list[int], consequent: int, grouping: Grouping) -> float:
+    """Return the worst test of a rule: as a whole, and of each item given the others."""
+    tests = [grouping.log_fisher(bitsets.cover(items, antecedent), items[consequent])]
+    for item in antecedent if len(antecedent) > 1 else ():
+        others = bitsets.cover(items, [other for other in antecedent if other != item])
+        tests.append(grouping.log_fisher(items[item], items[consequent], others))
+    return max(tests)
+
+
+def _penalty(itemsets: Itemsets, length: int, max_items: int) -> float:
+    return log(length) + log_search_space(len(itemsets.levels[1]), length, max_items - 1)
+
+
 def _productive(
-    itemsets: Itemsets, length: int, least: Fraction, max_items: int, log_risk: float
+    itemsets: Itemsets,
+    length: int,
+    least: Fraction,
+    max_items: int,
+    log_risk: float,
+    effects: Floats | None,
 ) -> Floats:
     """Return a row for each significant rule of one length and with one item as consequent.
 
     The columns are leverage, rarity, confidence, log p, length, the itemset's place and the
-    consequent's position.
+    consequent's position. `effects` has the design effect of each pair of items.
     """
     counts, level, rows = itemsets.counts, itemsets.levels[length], itemsets.rows
     if not len(level):
         return np.empty((0, 7))
-    penalty = log(length) + log_search_space(len(itemsets.levels[1]), length, max_items - 1)
+    penalty = _penalty(itemsets, length, max_items)
     whole = counts[length][:, None]
     antecedent = counts[length - 1][level.subsets]
     consequent = counts[1][np.searchsorted(itemsets.levels[1].members[:, 0], level.members)]
@@ -138,7 +167,11 @@ def _productive(
     for i, j in combinations(range(length), 2):
         live = np.flatnonzero(np.minimum(log_p[:, i], log_p[:, j]) <= log_risk)
         context = counts[length - 2][itemsets.without(length, live, (i, j))]
-        test = log_fisher(whole[live, 0], antecedent[live, i], antecedent[live, j], context)
+        sizes = [whole[live, 0], antecedent[live, i], antecedent[live, j], context]
+        if effects is not None:
+            effect = effects[level.members[live, i], level.members[live, j]]
+            sizes = [size / effect for size in sizes]
+        test = log_fisher(*sizes)
         for side, other in ((i, j), (j, i)):
             gain = confidence[live, side] - antecedent[live, other] / context
             chance = np.where(gain >= needed[live, side], test + penalty, np.inf)

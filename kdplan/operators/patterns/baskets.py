@@ -15,6 +15,7 @@ from kdplan.operators.patterns.apriori import Itemsets, apriori
 from kdplan.operators.patterns.associations import Association, confident_rules, significant_rules
 from kdplan.operators.patterns.bitsets import Bits, Indices
 from kdplan.operators.patterns.columns import Note, ignore
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.listing import itemset_table, list_all, list_some, rule_table
 from kdplan.operators.patterns.settings import check_whole, share
 
@@ -29,6 +30,7 @@ class _Mined(NamedTuple):
     names: list[str]  # The frequent items, rarest first.
     bits: Bits
     itemsets: Itemsets
+    groups: pd.Series | None
 
 
 def frequent_itemsets(
@@ -120,7 +122,7 @@ def _mine(
             f"To keep the search short, itemsets had to be in this many of the {rows:,} "
             f"transactions: {told}. Set min_support to choose the threshold."
         )
-    return _Mined([baskets.items[place] for place in frequent], bits, itemsets)
+    return _Mined([baskets.items[place] for place in frequent], bits, itemsets, baskets.groups)
 
 
 def _telling_items(sizes: Indices, rows: int, most: int, note: Note) -> Indices:
@@ -151,6 +153,7 @@ def _select(
         significance=significance,
         max_items=max_items or _MAX_ITEMS,
         limit=limit or _SHORT_LIST,
+        grouping=Grouping.of(mined.groups),
     )
     if not rules:
         note(

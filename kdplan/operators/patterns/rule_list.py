@@ -1,6 +1,5 @@
 """A readable list of rules as a scikit-learn classifier, and the operator around it."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from sklearn.utils.validation import (
 
 from kdplan.errors import DataError
 from kdplan.operators.base import Context, Operator, Prediction
+from kdplan.operators.patterns.bitsets import Bits
 from kdplan.operators.patterns.columns import (
     Column,
     Note,
@@ -28,7 +28,8 @@ from kdplan.operators.patterns.columns import (
     usable_columns,
 )
 from kdplan.operators.patterns.conditions import conditions_for, finer_bounds, spell
-from kdplan.operators.patterns.covering import learn_rules
+from kdplan.operators.patterns.covering import Rule, learn_rules
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.settings import check_whole
 from kdplan.operators.patterns.wording import ARROW, value_text
 
@@ -70,7 +71,7 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         columns = {name: column_of(series) for name, series in frame.items()}
-        return self._learn(columns, labels, classes, name, ignore)
+        return self._learn(columns, labels, classes, name, ignore, None)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the class probabilities of the first rule that each row meets."""
@@ -120,17 +121,28 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):
         return f"{self.target_name_} = {value_text(label)}"
 
     def _learn(
-        self, columns: dict[str, Column], labels: NDArray, classes: NDArray, name: str, note: Note
+        self,
+        columns: dict[str, Column],
+        labels: NDArray,
+        classes: NDArray,
+        name: str,
+        note: Note,
+        grouping: Grouping | None,
     ) -> "RuleListClassifier":
         check_whole(1, max_conditions=self.max_conditions, max_patterns=self.max_patterns)
         conditions, bits = conditions_for(columns, len(labels), _INTERVALS, note, negate=True)
-        learn = partial(
-            learn_rules,
-            labels=labels,
-            depth=self.max_conditions,
-            limit=self.max_patterns - 1,
-            choices=len(conditions),
-        )
+        choices = len(conditions)
+
+        def learn(bits: Bits) -> list[Rule]:
+            return learn_rules(
+                bits,
+                labels,
+                depth=self.max_conditions,
+                limit=self.max_patterns - 1,
+                choices=choices,
+                lengths=grouping.prices(bits, labels) if grouping else None,
+            )
+
         # A first list shows which bounds matter, and so where finer ones are worth their cost.
         parts = [bits]
         for place in sorted({place for rule in learn(bits) for place in rule.conditions}):
@@ -184,7 +196,8 @@ class RuleList(Operator):
             raise DataError("Rules need a target that holds classes. Name one: target=...")
         columns, name = usable_columns(table, context.note), name_of(table.target)
         self.estimator_ = RuleListClassifier(**self.estimator.get_params())
-        self.estimator_._learn(columns, table.y, table.classes, name, context.note)
+        grouping = Grouping.of(table.groups)
+        self.estimator_._learn(columns, table.y, table.classes, name, context.note, grouping)
 
     def apply(self, *inputs: Any) -> Prediction:
         probabilities = self.estimator_._probabilities(frame_of(inputs[0]))

@@ -28,7 +28,9 @@ def log_fisher(both: ArrayLike, first: ArrayLike, second: ArrayLike, rows: Array
     positive = both * rows > first * second
     term, tail = positive * 1.0, 0.0
     for step in range(_EXACT_TERMS + 1):
-        ratio = (only_first - step) * (only_second - step) / (both + step + 1)
+        # Counts that were divided by a design effect are not whole, and may step below 0.
+        ratio = np.maximum(only_first - step, 0) * np.maximum(only_second - step, 0)
+        ratio = ratio / (both + step + 1)
         ratio = ratio * positive / (neither + step + 1)
         tail = tail + (term if step < _EXACT_TERMS else term / np.maximum(1 - ratio, 1e-300))
         term = term * ratio

@@ -16,6 +16,7 @@ from scipy.special import log_ndtr
 from kdplan.errors import LimitError
 from kdplan.operators.patterns import bitsets
 from kdplan.operators.patterns.bitsets import Bits, Conjunction, Floats, Indices
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.significance import (
     SAME_ROWS,
     correlation,
@@ -50,14 +51,16 @@ def significant_subgroups(
     significance: float,
     searches: int = 1,
     ladders: Sequence[int] | None = None,
+    grouping: Grouping | None = None,
 ) -> list[Finding]:
     """Return up to `limit` subgroups in which the target is high (sign 1) or low (sign -1).
 
     If the target does not depend on the conditions, the chance that `searches` such calls return
     anything is at most `significance`. `ladders` gives one number to the conditions that differ
     only in a threshold, and its negative to their opposites; subgroups never differ only so.
+    With a `grouping`, only its groups need be independent, not the rows.
     """
-    judge = _Judge(conditions, target, depth, significance, searches * len(signs))
+    judge = _Judge(conditions, target, depth, significance, searches * len(signs), grouping)
     sample, searched = np.arange(len(target)), conditions
     if len(target) > _SEARCHED_ROWS:  # Candidates come from a sample; all rows judge them.
         sample = np.sort(np.random.default_rng(0).choice(sample, _SEARCHED_ROWS, replace=False))
@@ -123,10 +126,16 @@ class _Judge:
     """Tests subgroups against chance, and against those accepted so far."""
 
     def __init__(
-        self, conditions: Bits, target: Floats, depth: int, significance: float, searches: int
+        self,
+        conditions: Bits,
+        target: Floats,
+        depth: int,
+        significance: float,
+        searches: int,
+        grouping: Grouping | None,
     ) -> None:
         self.conditions, self.target, self.depth = conditions, target, depth
-        self.log_risk, self.searches = log(significance), searches
+        self.log_risk, self.searches, self.grouping = log(significance), searches, grouping
         # A few extreme values must not steer the search.
         low, high = np.quantile(target, [0.01, 0.99], method="nearest")
         self.values = target.clip(low, high) if low < high else target
@@ -146,7 +155,7 @@ class _Judge:
         penalty = space + log(self.searches)
         rows = self._rows(conjunction)
         log_p = self._log_chance(rows, np.ones_like(rows), sign) + penalty
-        log_p_new = _log_shift(sign * self.values, rows, self.cells) + penalty
+        log_p_new = _log_shift(sign * self.values, rows, self.cells, self.grouping) + penalty
         shifted = sign * (self.target[rows].sum() - rows.sum() * self.target.mean()) > 0
         if shifted and max(log_p, log_p_new) <= self.log_risk:
             return Finding(conjunction, sign, exp(log_p))
@@ -176,14 +185,18 @@ class _Judge:
     def _stands_out(self, rows: NDArray[np.bool_], wider: NDArray[np.bool_], sign: int) -> bool:
         """Say if `rows` differ within `wider` more than the best of random conditions would."""
         among = np.flatnonzero(wider)
-        on_residuals = _log_shift(sign * self.residuals[among], rows[among], np.zeros_like(among))
+        grouping, cells = self.grouping and self.grouping.among(among), np.zeros_like(among)
+        on_residuals = _log_shift(sign * self.residuals[among], rows[among], cells, grouping)
         chance = max(on_residuals, self._log_chance(rows, wider, sign))
         return chance + log(len(self.conditions)) <= self.log_risk
 
     def _log_chance(self, rows: NDArray[np.bool_], wider: NDArray[np.bool_], sign: int) -> float:
         """Test high against low within `wider`, which holds for any distribution of the target."""
         inner, outer, splits = bitsets.pack(rows), bitsets.pack(wider), self.splits[sign]
-        tests = log_fisher(*map(bitsets.count, (splits & inner, inner, splits & outer, outer)))
+        if self.grouping:
+            tests = np.array([self.grouping.log_fisher(inner, high, outer) for high in splits])
+        else:
+            tests = log_fisher(*map(bitsets.count, (splits & inner, inner, splits & outer, outer)))
         return float(tests.min()) + log(len(tests))
 
     def _rows(self, conjunction: Conjunction) -> NDArray[np.bool_]:
@@ -205,10 +218,14 @@ def _centre(values: Floats, cells: Indices) -> Floats:
     return shifted - (np.bincount(cells, shifted) / np.bincount(cells))[cells]
 
 
-def _log_shift(values: Floats, rows: NDArray[np.bool_], cells: Indices) -> float:
+def _log_shift(
+    values: Floats, rows: NDArray[np.bool_], cells: Indices, grouping: Grouping | None
+) -> float:
     """Return about the chance of so high a sum over `rows` if each cell were shuffled."""
     residuals = _centre(values, cells)
     sizes, inside = np.bincount(cells).astype(float), np.bincount(cells, rows)
     spread = np.bincount(cells, residuals**2) / np.maximum(sizes * (sizes - 1), 1)
     variance = inside * (sizes - inside) @ spread
+    if grouping:
+        variance *= grouping.effect(residuals, _centre(rows * 1.0, cells))
     return float(log_ndtr(-(residuals @ rows) / variance**0.5)) if variance > 0 else 0.0

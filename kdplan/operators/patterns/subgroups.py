@@ -20,6 +20,7 @@ from kdplan.operators.patterns.columns import (
     usable_columns,
 )
 from kdplan.operators.patterns.conditions import Condition, conditions_for, ladders_of, spell
+from kdplan.operators.patterns.grouping import Grouping
 from kdplan.operators.patterns.settings import check_whole, share
 from kdplan.operators.patterns.subgroup_search import top_subgroups
 from kdplan.operators.patterns.subgroup_selection import Finding, significant_subgroups
@@ -63,9 +64,8 @@ def subgroups(
     if unfiltered:
         found = _top(bits, aims, max_conditions, limit)
     else:
-        found = _significant(
-            bits, ladders_of(conditions), aims, max_conditions, limit, significance
-        )
+        ladders, grouping = ladders_of(conditions), Grouping.of(table.groups)
+        found = _significant(bits, ladders, aims, max_conditions, limit, significance, grouping)
         if not found:
             note(
                 "No subgroup differs from the other rows more than chance explains. To list the "
@@ -148,6 +148,7 @@ def _significant(
     depth: int,
     limit: int,
     significance: float,
+    grouping: Grouping | None,
 ) -> list[tuple[_Aim, Finding]]:
     """Give each class its turn, so that the largest does not fill the list."""
     found = []
@@ -161,6 +162,7 @@ def _significant(
             significance=significance,
             searches=len(aims),
             ladders=ladders,
+            grouping=grouping,
         )
         found += [(turn, aim, finding) for turn, finding in enumerate(findings)]
     return [entry[1:] for entry in sorted(found, key=lambda entry: entry[0])[:limit]]

@@ -73,7 +73,7 @@ def table_to_transactions(table: Table, *, context: Context) -> Baskets:
     order = sorted(range(len(names)), key=names.__getitem__)
     places = np.concatenate(rows), np.argsort(order)[np.concatenate(items)]
     matrix = sparse.csr_array((np.ones(len(places[0]), bool), places), (len(table), len(names)))
-    return Baskets(matrix=matrix, items=tuple(names[place] for place in order))
+    return Baskets(matrix=matrix, items=tuple(names[at] for at in order), groups=table.groups)
 
 
 def _numbers(series: pd.Series) -> Any:
