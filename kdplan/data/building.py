@@ -1,6 +1,6 @@
 """From a table's cells to a Dataset: set the roles aside, keep the usable rows and columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +17,8 @@ from kdplan.data.frames import select
 from kdplan.data.habits import Habits
 from kdplan.data.options import Options
 from kdplan.data.schema import Schema
-from kdplan.data.screening import copy_notes
+from kdplan.data.screening import copy_notes, is_called_id
+from kdplan.data.subjects import find_subjects
 from kdplan.data.table import Table, find_column
 from kdplan.errors import DataError, suggest
 
@@ -34,15 +35,17 @@ class Request:
     keys: Mapping[Any, Any] = field(default_factory=dict)
 
 
-def build(table: Table, request: Request, options: Options) -> Dataset:
-    """Return the table as a Dataset."""
+def build(
+    table: Table, request: Request, options: Options, inferred: Collection[str] = ()
+) -> Dataset:
+    """Return the table as a Dataset. The kinds of the `inferred` columns are not the user's."""
     table = only_records(table)
     _check_size(table)
     is_sparse = sparse.issparse(table.cells)
     header = [] if is_sparse else table.cells.columns.tolist()
     request = _resolve(request, table, header)
     habits = Habits(table, options)
-    parts, usable, notes = _usable_roles(table, request, habits)
+    parts, usable, notes = _usable_roles(table, request, habits, inferred)
     cells = table.cells if usable.all() else take_rows(table.cells, usable)
     named = {role: given for role, given in request.roles.items() if roles.is_name(given)}
 
@@ -51,6 +54,8 @@ def build(table: Table, request: Request, options: Options) -> Dataset:
     else:
         aside = tuple(name for role, name in named.items() if role != "time")
         unwanted = {*aside, *request.drop}
+        if "groups" in parts.keys() - request.roles and len(set(header) - unwanted) > 1:
+            unwanted.add(parts["groups"].name)
         cells = select(cells, [name for name in header if name not in unwanted])
         protected = {*request.kinds, *named.values()}
         features, columns, found = read_features(cells, request.kinds, protected, habits)
@@ -77,7 +82,7 @@ def read_examples(table: Table, request: Request, options: Options) -> Dataset:
 
 
 def _usable_roles(
-    table: Table, request: Request, habits: Habits
+    table: Table, request: Request, habits: Habits, inferred: Collection[str] = ()
 ) -> tuple[dict[str, pd.Series], np.ndarray, list[str]]:
     """Return the values of each role in the usable rows, which rows those are, and notes."""
     parts, usable, notes = _read_roles(table, request, habits)
@@ -88,6 +93,18 @@ def _usable_roles(
         given = request.roles["target"]
         parsed = roles.is_name(given) and table.cells[given].dtype.kind != "f"
         parts["target"] = roles.plain_labels(parts["target"], untyped=parsed and table.untyped)
+    # Groups or a time already say what the model is to be tested on.
+    if parts.keys() == {"target"} and not sparse.issparse(table.cells):
+        spared = {*request.kinds.keys() - inferred, parts["target"].name}
+        names = [name for name in table.cells if name not in spared and is_called_id(name)]
+        ids = take_rows(select(table.cells, names), usable) if names else None
+        if ids is not None and (found := find_subjects(ids, parts["target"], habits)) is not None:
+            parts["groups"] = found
+            notes.append(
+                f"Took {found.name!r} as the groups, since its values repeat and the target hardly "
+                "varies within one. Such rows stay on one side of every split. To keep it as a "
+                "plain column, give read the target and name the column in kinds."
+            )
     return parts, usable, notes
 
 
@@ -184,7 +201,8 @@ def rebuild(data: Dataset, request: Request) -> Dataset:
     table = Table(cells=cells, name=data.name, notes=data.notes, named=old.named)
     kinds = {} if old.sparse else {column.name: column.kind for column in old.columns}
     settled = Request(roles=current | changed, drop=request.drop, kinds={**kinds, **request.kinds})
-    new = build(table, settled, old.options)
+    inferred = kinds.keys() - request.kinds if "target" in changed else ()
+    new = build(table, settled, old.options, inferred)
     # New data will come as the source did, not as these already typed cells.
     before = {column.name: column for column in old.columns}
     columns = tuple(

@@ -46,7 +46,7 @@ def screen(
         # With nothing else to learn from, a counter that is not called an id is the feature.
         counters = numeric_names(features)
         verdicts["id"] = [
-            name for name in verdicts["id"] if name not in counters or _is_called_id(name)
+            name for name in verdicts["id"] if name not in counters or is_called_id(name)
         ]
     useless |= set(verdicts["id"])
     sentences = {
@@ -100,7 +100,8 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def _is_called_id(name: str) -> bool:
+def is_called_id(name: str) -> bool:
+    """Whether a column is named as an identifier."""
     return bool(_ID_NAME.fullmatch(_words(name)))
 
 
@@ -108,7 +109,7 @@ def _is_id(cells: pd.Series, is_text: bool) -> bool:
     name, rows = str(cells.name), len(cells)
     if cells.dtype.kind == "M":
         return False
-    if _is_called_id(name):  # Some rows may be repeated.
+    if is_called_id(name):  # Some rows may be repeated.
         whole = cells.dtype.kind != "f" or not (cells % 1 > 0).any()
         return whole and cells.nunique() >= 0.95 * rows
     if cells.dtype.kind == "f":
