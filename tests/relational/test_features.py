@@ -190,3 +190,25 @@ def test_features_whose_names_coincide_are_both_kept():
     found = features(read_shop(tables))
     assert found["count(orders)"].eq(0.5).all()
     assert found["count(orders)'"].sum() == 240
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_a_date_after_the_examples_time_is_a_gap(zone):
+    def dates(*texts):
+        return pd.to_datetime(list(texts), format="ISO8601").tz_localize(zone)
+
+    def made(late):
+        placed, delivered = dates(*["2020-01-01"] * 3), dates("2020-01-05", late, late)
+        tables = tiny(customer=[1, 1, 2], placed=placed, delivered=delivered)
+        tables["customers"]["asked"] = dates("2020-01-10", "2020-01-11", "2020-01-12")
+        tables["regions"] = pd.DataFrame({"id": [1, 2], "closed": dates("2019-01-01", late)})
+        tables["customers"]["region"] = [1, 2, 2]
+        keys = {"orders.customer": "customers.id", "customers.region": "regions.id"}
+        time = ["customers.asked", "orders.placed", "regions"]
+        return features(read_shop(tables, keys=keys, time=time))
+
+    found = made("2021-06-07")
+    assert found["age(max(orders.delivered))"][0] == pytest.approx(5, abs=0.25)
+    assert found["distinct(year(orders.delivered))"].tolist() == [1, 0, 0]
+    assert found["age(regions.closed)"].isna().tolist() == [False, True, True]
+    pd.testing.assert_frame_equal(made("2020-01-12 01:00"), found)

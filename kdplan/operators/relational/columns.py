@@ -1,12 +1,14 @@
 """The columns of a database as numbers or codes, each worked out once."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kdplan.data.relational.database import Database
 from kdplan.data.relational.timing import as_numbers
+from kdplan.operators.relational.walking import Groups
 
 DAY = 86_400e6  # Microseconds.
 DATE_PARTS = {"year": "year", "month": "month", "day": "day", "weekday": "day_of_week"}
@@ -34,6 +36,7 @@ class Columns:
 
     database: Database
     _numbers: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
+    _moments: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
     _coded: dict[tuple[str, str, str], Coded] = field(default_factory=dict)
 
     def numbers(self, table: str, column: str) -> np.ndarray:
@@ -41,6 +44,23 @@ class Columns:
         if (table, column) not in self._numbers:
             self._numbers[table, column] = as_numbers(self.database.tables[table][column])
         return self._numbers[table, column]
+
+    def known(self, table: str, column: str, groups: Groups, values: np.ndarray, gap: Any) -> Any:
+        """Return a column's values in the groups' rows, with a gap for each date yet to come."""
+        values, schema = values[groups.rows], self.database.schema
+        clock, cells = schema.tables[schema.main].time, self.database.tables[table][column]
+        if groups.cutoffs is None or cells.dtype.kind != "M" or not clock or clock.kind != "dates":
+            return values
+        if (own := schema.tables[table].time) and own.name == column:  # Its rows are cut already.
+            return values
+        if (table, column) not in self._moments:
+            zone = next(c.time_zone for c in schema.tables[table].columns if c.name == column)
+            # Cutoffs are in UTC. Where a local hour comes twice, the later one is the safe one.
+            late = np.zeros(len(cells), bool)
+            local = cells.dt.tz_localize(zone or "UTC", late, nonexistent="shift_forward")
+            self._moments[table, column] = as_numbers(local.dt.tz_convert(None))
+        later = self._moments[table, column][groups.rows] > np.repeat(groups.cutoffs, groups.sizes)
+        return np.where(later, gap, values)
 
     def coded(self, table: str, column: str, part: str = "") -> Coded:
         """Return the values of a column, or one of the `DATE_PARTS` of its dates."""

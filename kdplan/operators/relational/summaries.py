@@ -49,7 +49,7 @@ class Value:
 
     def values(self, columns: Columns, groups: Groups) -> list[Any]:
         if columns.database.tables[self.table][self.column].dtype != "category":
-            values = columns.numbers(self.table, self.column)[groups.rows]
+            values = _known_numbers(columns, self.table, self.column, groups)
             return [_in_unit(groups.reduce(np.add, values), self.unit, groups)]
         coded = columns.coded(self.table, self.column)
         codes = groups.reduce(np.add, coded.codes[groups.rows], -1).astype(np.intp)
@@ -82,10 +82,14 @@ class Span:
         return [f"{self.unit}({end}({path}.{self.column}))" for end in ("min", "max")]
 
     def values(self, columns: Columns, groups: Groups) -> list[Any]:
-        dates = columns.numbers(self.table, self.column)[groups.rows]
+        dates = _known_numbers(columns, self.table, self.column, groups)
         return [
             _in_unit(groups.reduce(end, dates), self.unit, groups) for end in (np.fmin, np.fmax)
         ]
+
+
+def _known_numbers(columns: Columns, table: str, column: str, groups: Groups) -> np.ndarray:
+    return columns.known(table, column, groups, columns.numbers(table, column), np.nan)
 
 
 def _in_unit(values: np.ndarray, unit: str, groups: Groups) -> np.ndarray:
@@ -110,7 +114,8 @@ class Labels:
 
     def values(self, columns: Columns, groups: Groups) -> list[Any]:
         coded = columns.coded(self.table, self.column, self.part)
-        tally = statistics.Tally(groups, coded.codes[groups.rows], len(coded.labels))
+        codes = columns.known(self.table, self.column, groups, coded.codes, -1)
+        tally = statistics.Tally(groups, codes, len(coded.labels))
         if columns.database.tables[self.table][self.column].dtype == "category":
             mode = pd.Categorical.from_codes(tally.mode(), coded.labels, validate=False)
         else:
