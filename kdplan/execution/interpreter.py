@@ -21,6 +21,7 @@ from kdplan.execution.splits import Splits, make_splits, with_units
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
 from kdplan.operators.table import HoldsExamples, Table
+from kdplan.operators.wrapping import Function
 from kdplan.workflow.dag import GIVEN, Source
 
 Values = Mapping[Source, Any]
@@ -173,6 +174,8 @@ class Interpreter:
         began, counted = perf_counter(), sum(self.seconds.copy().values())
         with _blaming(step):
             made = operator.fit(*inputs, context=context)
+            if isinstance(operator, Function) and self.program.feeds_a_model(position):
+                operator.check_row_wise(inputs)
         own = perf_counter() - began
         if operator.refits:  # The time of refitted steps is counted where it was spent.
             own = max(0.0, own + counted - sum(self.seconds.copy().values()))

@@ -58,6 +58,12 @@ class Program:
                 wanted.update(s.step for s in self.steps[position].inputs if s not in stop)
         return sorted(wanted - {GIVEN})
 
+    def feeds_a_model(self, position: int) -> bool:
+        """Whether a step prepares data for a model, and so will be applied to new data."""
+        made = map(Source, range(position + 1, len(self.steps)))
+        models = (s for s in made if self.steps[s.step].makes and "Model" in self.makes(s))
+        return position in self.above(models)
+
     @property
     def scored(self) -> Source | None:
         """The model that scores are about: the first that is a goal, or else the last made."""

@@ -1,7 +1,8 @@
 """Make operators of plain functions and of scikit-learn estimators."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from kdplan.operators.unsupervised import Clusterer, Detector
 
 # Parameters that kdplan carries out itself, for any estimator.
 EXTRA_KEYWORDS = {"scale_target"}
+_CHECKED_ROWS = 2_000
 
 _ROLES = {
     "classifier": Classifier,
@@ -102,6 +104,33 @@ class Function(Operator):
             probabilities[:, known] = self.estimator_.predict_proba(features)
         return Prediction(position(values), probabilities)
 
+    def check_row_wise(self, inputs: Sequence[Any]) -> None:
+        """Refuse a step between tables whose result for a row depends on the rows beside it."""
+        tables = [value for value in inputs if isinstance(value, Table)]
+        bundled = getattr(registry.find(self.name), "__module__", "").startswith("kdplan.")
+        if bundled or not self.makes_table_ or len({len(table) for table in tables}) != 1:
+            return
+
+        def made(rows: Any) -> Table | None:
+            new = (
+                replace(value, target=None).take(rows) if isinstance(value, Table) else value
+                for value in inputs
+            )
+            table = self.apply(*new)
+            return table if isinstance(table, Table) and len(table) == len(rows) else None
+
+        rows = np.sort(np.random.default_rng(0).permutation(len(tables[0]))[:_CHECKED_ROWS])
+        whole = made(rows)
+        for part in (np.arange(0, len(rows), 2), np.arange(len(rows))[-2:]):
+            alone = made(rows[part])
+            if whole is not None and alone is not None and not _same(whole.take(part), alone):
+                raise BindingError(
+                    f"The function {self.name} gives a row other values in another batch of rows, "
+                    "so predictions would depend on the batch. A function is called afresh on new "
+                    "data. For a step that learns, register a kdplan.Operator with fit and apply, "
+                    "or a scikit-learn transformer."
+                )
+
     def _call(self, inputs: tuple[Any, ...], context: Context) -> Any:
         function = registry.find(self.name)
         offered = {"context": context, "random_state": context.random_state}
@@ -130,3 +159,22 @@ class Function(Operator):
         for note in dataset.notes:
             context.note(note)
         return as_table(dataset, context.classifies)
+
+
+def _same(one: Table, other: Table) -> bool:
+    """Whether two tables have the same cells, but for rounding."""
+    if one.width != other.width or one.is_sparse != other.is_sparse:
+        return False
+    if one.is_sparse:
+        return not (abs(one.features - other.features) > 1e-4 * abs(one.features).max()).nnz
+    if list(one.features) != list(other.features):
+        return False
+    for (_, left), (_, right) in zip(one.features.items(), other.features.items(), strict=True):
+        if left.dtype.kind in "fiub" and right.dtype.kind in "fiub":
+            a, b = (cells.to_numpy(float, na_value=np.nan) for cells in (left, right))
+            rounding = 1e-6 * np.abs(a[np.isfinite(a)]).max(initial=1)
+            if not np.allclose(a, b, atol=rounding, equal_nan=True):
+                return False
+        elif not left.astype("str").equals(right.astype("str")):
+            return False
+    return True

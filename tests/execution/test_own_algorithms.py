@@ -185,3 +185,36 @@ def test_a_failure_in_own_code_names_the_step_and_keeps_its_cause(lab):
     with pytest.raises(RunError, match="Part failed with TypeError") as caught:
         run(Given(None, "Signals"), "Lows", ontology=lab)
     assert isinstance(caught.value.__cause__, TypeError)
+
+
+STEPS = {
+    "centre": lambda x: x - x.mean(),
+    "clip": lambda x: x.clip(upper=x.quantile(0.9), axis=1),
+    "band": lambda x: x.rank(pct=True).gt(0.5).astype(float),
+    "root": lambda x: x.abs() ** 0.5,
+}
+
+
+@register("lab_step")
+def step(table, how):
+    return STEPS[how](table.features)
+
+
+@pytest.mark.parametrize("how", STEPS)
+def test_a_function_that_learns_is_refused_before_a_model(how):
+    table, _, buys = plain()
+    options = {"use": ["StandardScaler", "LogisticRegression"], "folds": 0}
+    options |= {"operators": {"StandardScaler": "lab_step"}, "parameters": {"how": how}}
+    if how == "root":
+        model = run(table[["size"]], "Classifier", target=buys, **options).output
+        assert model.predict_proba(table[:1]) == pytest.approx(model.predict_proba(table)[:1])
+    else:
+        with pytest.raises(BindingError, match=r"depend on the batch.*kdplan\.Operator"):
+            run(table[["size"]], "Classifier", target=buys, **options)
+
+
+def test_a_function_may_learn_where_no_model_follows(lab):
+    table, _, buys = plain()
+    options = {"operators": {"Centre": "lab_step"}, "parameters": {"how": "centre"}}
+    result = run(table[["size"]], "Centred", target=buys, ontology=lab, **options)
+    assert result.output["size"].mean() == pytest.approx(0)
