@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 from kdplan.execution.result import Result
 from kdplan.expressions import Expression
 from kdplan.knowledge import Description
+from kdplan.planning.pddl_files import write_pddl
 
 
 class Plot(NamedTuple):
@@ -30,9 +30,8 @@ class StoredTask(NamedTuple):
 
     def to_pddl(self, directory: str | PathLike[str]) -> None:
         """Write domain.pddl and problem.pddl."""
-        Path(directory).mkdir(parents=True, exist_ok=True)
-        for name, text in self.pddl().items():
-            Path(directory, name).write_text(text, encoding="utf-8")
+        if self.domain:
+            write_pddl(directory, self.domain, self.problem)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -18,6 +18,7 @@ from kdplan.ontology.logic import union
 from kdplan.planning.constraints import Avoid, UseKnowledge
 from kdplan.planning.domain import Action
 from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.planning.pddl_files import signed
 from kdplan.planning.problem import Problem
 
 _RESERVED = """and or not imply when exists forall either object number define domain problem
@@ -272,8 +273,8 @@ class _Writer:
             *["  (:metric minimize (total-cost))"] * self._costs,
         ]
         return Pddl(
-            "\n".join([*domain, ")\n"]),
-            "\n".join([*problem, ")\n"]),
+            signed("\n".join([*domain, ")\n"])),
+            signed("\n".join([*problem, ")\n"])),
             {name.lower(): action for name, (action, _) in self._actions.items()},
             {name.lower(): position for name, position in given.items()},
             tuple(frozenset(map(str.lower, self._all(mask))) for mask in graph.goals),

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from kdplan.errors import StorageError
 from kdplan.expressions import Expression, to_manchester
 from kdplan.knowledge import Description
 from kdplan.ontology.ontology import Ontology
@@ -206,18 +205,10 @@ class Task:
     def to_pddl(self, folder: str | os.PathLike[str]) -> tuple[Path, Path]:
         """Write domain.pddl and problem.pddl into a folder, and return their paths."""
         from kdplan.planning.pddl import export
+        from kdplan.planning.pddl_files import write_pddl
 
         pddl = export(self._graph)
-        paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
-        try:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-            for path, text in zip(paths, (pddl.domain, pddl.problem), strict=True):
-                path.write_text(text, encoding="ascii", newline="\n")
-        except OSError as error:
-            raise StorageError(
-                f"Cannot write PDDL to {folder}: {error.strerror}. Name another folder."
-            ) from error
-        return paths
+        return write_pddl(folder, pddl.domain, pddl.problem)
 
 
 def plan(

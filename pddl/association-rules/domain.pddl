@@ -312,3 +312,4 @@
     :effect (and (available ?out) (increase (total-cost) 1)))
 
 )
+; Written by kdplan, checksum c961186d

@@ -324,3 +324,4 @@
   (:goal (and (achieved goal-MiningResult_contains_AssociationRule)))
   (:metric minimize (total-cost))
 )
+; Written by kdplan, checksum 2157bcc6

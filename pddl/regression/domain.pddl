@@ -533,3 +533,4 @@
     :effect (and (available ?out) (achieved goal-Regressor) (increase (total-cost) 1)))
 
 )
+; Written by kdplan, checksum 73b068a8

@@ -436,3 +436,4 @@
   (:goal (and (achieved goal-Regressor) (achieved goal-Evaluation)))
   (:metric minimize (total-cost))
 )
+; Written by kdplan, checksum 96d049ca

@@ -78,3 +78,18 @@ def test_other_features_are_refused_by_name(options, feature, tmp_path):
     with pytest.raises(kdplan.TaskError, match=feature):
         kdplan.Task("RegressionTable", "Regressor", **options).to_pddl(tmp_path)
     assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["domain.pddl", "problem.pddl"])
+def test_only_files_as_kdplan_wrote_them_are_replaced(name, tmp_path):
+    task = kdplan.Task("Table", "AssociationRuleSet")
+    kdplan.Task("Transactions", "AssociationRuleSet").to_pddl(tmp_path)
+    first = contents(tmp_path)
+    task.to_pddl(tmp_path)
+    assert contents(tmp_path) != first
+    for text in ("(define (domain mine))", "; edited\n" + first[Path(name)]):
+        (tmp_path / name).write_text(text)
+        before = contents(tmp_path)
+        with pytest.raises(kdplan.StorageError, match=f"did not write .*{name}"):
+            kdplan.Task("RegressionTable", "Regressor").to_pddl(tmp_path)
+        assert contents(tmp_path) == before

@@ -1,0 +1,35 @@
+"""PDDL on disk. A file is kdplan's to replace only while it ends with its own checksum."""
+
+from os import PathLike
+from pathlib import Path
+from zlib import crc32
+
+from kdplan.errors import StorageError
+
+_MARK = "; Written by kdplan, checksum "
+
+
+def signed(text: str) -> str:
+    """Return PDDL with a last line by which `write_pddl` knows it again."""
+    return f"{text}{_MARK}{crc32(text.encode()):08x}\n"
+
+
+def write_pddl(folder: str | PathLike[str], domain: str, problem: str) -> tuple[Path, Path]:
+    """Write both files, or neither if one would replace somebody's work."""
+    paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+    try:
+        for path in filter(Path.exists, paths):
+            old = path.read_text(encoding="ascii", errors="replace")
+            if old and old != signed(old.rpartition(_MARK)[0]):
+                raise StorageError(
+                    f"kdplan did not write {path}, or it was edited since, so it is left as it "
+                    "was. Move it away, or name another folder."
+                )
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, text in zip(paths, (domain, problem), strict=True):
+            path.write_text(text, encoding="ascii", newline="\n")
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write PDDL to {folder}: {error.strerror}. Name another folder."
+        ) from error
+    return paths
