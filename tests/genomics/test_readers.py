@@ -231,3 +231,10 @@ def test_samples_without_a_partner_are_noted(write):
 def test_bad_matrices_are_refused(write, text, options, message):
     with pytest.raises(DataError, match=message):
         kdplan.read_expression(write("levels.csv", text), **{"samples": CLASSES} | options)
+
+
+@pytest.mark.parametrize(("level", "logged"), [(0, False), (None, False), (2.5, True), (-1, True)])
+def test_small_counts_are_not_logarithms(level, logged):
+    levels = {"gene": ["G1", "G2"], "a": [9, level], "b": [8, 3], "c": [1, 7], "d": [2, 49]}
+    samples = {"a": "ill", "b": "ill", "c": "well", "d": "well"}
+    assert kdplan.read_expression(levels, samples=samples).logged is logged

@@ -56,7 +56,7 @@ def read_expression(
     gene
         The column that identifies genes, in `probes` or else in `source`, if that is not plain.
     logged
-        Whether the levels are logarithms already. By default their range tells.
+        Whether the levels are logarithms already. By default, if all are below 50 and no counts.
     options
         How the file of `source` is laid out, as for `read`. The encoding holds for all three.
 
@@ -89,7 +89,7 @@ def read_expression(
         raise DataError(f"{table.name} has under two rows with a gene and levels. Check the file.")
     if lacking := int((measured & ~kept).sum()):
         notes.append(f"Left out {count(lacking, 'row')} of {table.name} with no gene, or several.")
-    if logged is None and (logged := bool(np.nanmax(values) < _HIGHEST_LOG)):
+    if logged is None and (logged := _look_logged(values)):
         notes.append(f"The levels in {table.name} are read as logarithms. If not: logged=False.")
     return ExpressionMatrix(
         values=values[kept],
@@ -101,6 +101,11 @@ def read_expression(
         notes=tuple(notes),
         name=table.name,
     )
+
+
+def _look_logged(values: np.ndarray) -> bool:
+    """Small levels are logarithms, unless all are counts: whole, and none negative."""
+    return bool(np.nanmax(values) < _HIGHEST_LOG and ((values < 0) | (values % 1 > 0)).any())
 
 
 def _load_map(source: Any, layout: Options, key: str, value: str) -> Table:
