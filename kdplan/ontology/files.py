@@ -1,8 +1,10 @@
 """Reading ontology files into triples, without the network and without running anything."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 from xml.parsers import expat
@@ -15,6 +17,7 @@ from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple
 from kdplan.ontology.xml_syntaxes import checked_root, owl_xml_triples
 
 _HEADER = TYPE, OWL + "Ontology"
+_LOCAL = "urn:kdplan:file/"
 _UNREAD_SYNTAXES = {
     "Manchester": rb"^\s*(Prefix|Ontology|Class):\s",
     "OWL functional": rb"^\s*(Prefix|Ontology)\s*\(",
@@ -46,7 +49,37 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
                 f"{path.name} imports <{target}>, which is not a local file, and kdplan fetches "
                 f"nothing. Save a copy and pass it too: load_ontology({path.name!r}, 'copy.owl')."
             )
-    return files
+    return _without_folders(files)
+
+
+def _without_folders(files: dict[Document, list[Triple]]) -> dict[Document, list[Triple]]:
+    """Rename the IRIs that came to start with a local path, which would go into every annotation.
+
+    Each keeps its path from the folder that the files share, so they still refer to each other.
+    """
+
+    def is_local(node: Node) -> bool:
+        return isinstance(node, str) and node.startswith("file:///")
+
+    local = [
+        path
+        for path, triples in files.items()
+        if isinstance(path, Path) and any(is_local(triple[0]) for triple in triples)
+    ]
+    if not local:
+        return files
+    root = posixpath.commonpath([urlsplit(path.absolute().parent.as_uri()).path for path in local])
+
+    def renamed(node: Any) -> Any:
+        if not is_local(node):
+            return node
+        place, mark, name = node.removeprefix("file://").partition("#")
+        return f"{_LOCAL}{posixpath.relpath(place, root)}{mark}{name}"
+
+    return {
+        path: [(renamed(s), renamed(p), renamed(o)) for s, p, o in triples]
+        for path, triples in files.items()
+    }
 
 
 def without_copies(

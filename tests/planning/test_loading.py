@@ -257,3 +257,21 @@ def test_foreign_ontologies_load_beside_the_bundled_one(files, shared_data):
     assert ontology.catalogue.algorithms == bundled.algorithms
     assert ontology.catalogue.facets == bundled.facets
     assert kdplan.plan("Table and size value Medium", "Transactions", ontology=ontology).cost == 2
+
+
+def test_relative_iris_name_no_folder_and_still_link_files(tmp_path):
+    header = """@prefix kd: <urn:kdplan:kd#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix : <kinds/lab.ttl#> .
+    """
+    (tmp_path / "kinds").mkdir()
+    own = header.replace("kinds/lab.ttl#", "#")
+    (tmp_path / "kinds/lab.ttl").write_text(own + kinds("Src", "Out"))
+    steps = "<> a owl:Ontology ; owl:imports <kinds/lab.ttl> ." + algorithm(
+        "Make", ["Src"], ["Out"]
+    )
+    (tmp_path / "lab.ttl").write_text(header + steps.replace(":Make", "<#Make>"))
+
+    workflow = kdplan.plan("Src", "Out", ontology=kdplan.load_ontology(tmp_path / "lab.ttl"))
+
+    assert workflow.steps[0].iri == "urn:kdplan:file/lab.ttl#Make"
+    assert tmp_path.name not in workflow.to_rdf().serialize()
