@@ -46,14 +46,20 @@ def read_arff(path: Path, options: Options) -> Table:
         check_cells(len(rows), len(names), path.name, _MAX_SPARSE_CELLS)
     # A sparse row leaves out zeros, and the first value of a nominal attribute.
     zeros = [f"'{_escape(a.details[0])}'" if a.type == "{" else "0" for a in attributes]
-    grid, weighted = np.empty((len(rows), len(names)), dtype=object), False
+    grid, weights = np.empty((len(rows), len(names)), dtype=object), ["1"] * len(rows)
     for at, (line, tokens) in enumerate(rows):
         if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
-            tokens, weighted = tokens[:-3], True
+            tokens, weights[at] = tokens[:-3], tokens[-2]
         grid[at] = _fill_row(tokens, zeros, f"Line {line:,} of {path.name}")
     columns = {a.name: _convert(grid[:, at], a, path.name) for at, a in enumerate(attributes)}
-    notes = ("Ignored the weights of the rows.",) * weighted
-    return Table(cells=pd.DataFrame(columns), name=path.name, notes=notes)
+    if len(set(pd.to_numeric(list(set(weights)), errors="coerce"))) > 1:
+        odd = max(set(weights) - {"1"})
+        raise DataError(
+            f"The rows of {path.name} have unequal weights, such as {{{odd}}}, "
+            "but kdplan counts each row once. If the weights are counts, repeat each row that "
+            "often; if they do not matter, delete them from the ends of the lines."
+        )
+    return Table(cells=pd.DataFrame(columns), name=path.name)
 
 
 def _token_lines(text: str) -> Iterator[tuple[int, list[str]]]:

@@ -68,10 +68,16 @@ def test_relational_attribute_is_refused(folder):
 
 
 def test_sparse_rows_comments_and_weights(save):
-    data = read(save(HEADER + "{1 'it\\'s'}\n% c\n{}\n{0 ?},{2}\n3, no, {5} % c\n", "t.arff"))
+    data = read(save(HEADER + "{1 'it\\'s'}\n% c\n{}\n{0 ?},{1}\n3, no, {1.0} % c\n", "t.arff"))
     assert data.features["x"].fillna(-1).tolist() == [0, 0, -1, 3]
     assert data.features["a b"].tolist() == ["it's", "no", "no", "no"]
-    assert data.notes == ("Ignored the weights of the rows.",)
+    assert not data.notes
+
+
+@pytest.mark.parametrize("rows", ["1, no\n2, no, {5}\n", "{0 1},{2}\n{0 2},{5}\n"])
+def test_unequal_weights_are_refused(save, rows):
+    with pytest.raises(DataError, match=r"unequal weights, such as \{5\}"):
+        read(save(HEADER + rows, "t.arff"))
 
 
 @pytest.mark.parametrize(
