@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from kdplan.api import run
 from kdplan.data.reading import read
 from kdplan.errors import DataError
+from kdplan.experience import login  # noqa: F401 (It must be registered before pickling starts.)
 from kdplan.ontology.ontology import Ontology
 
 
@@ -103,8 +104,13 @@ class _WorkflowEstimator(BaseEstimator):
         return cloned.set_params(client=self.client, experience=self.experience)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the Dask client, which cannot be pickled."""
-        return {**super().__getstate__(), "client": None}
+        """Leave out the Dask client. Of a database, keep the address but not the password."""
+        state = {**super().__getstate__(), "client": None}
+        if self.experience is not None:
+            from kdplan.experience.database import address_of  # SQLAlchemy is slow to import.
+
+            state["experience"] = address_of(self.experience)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from kdplan.errors import StorageError
+from kdplan.experience.login import Login, login
 
 _FORM = (
     "Give a file's path, or postgresql://user:password@host:port/database, "
@@ -19,7 +20,7 @@ def to_url(place: str | os.PathLike[str]) -> sa.URL:
     """Return the URL for a path or a URL, with the driver that kdplan uses."""
     if not isinstance(place, str | os.PathLike):
         raise StorageError(f"A {type(place).__name__} is not a place for a database. {_FORM}")
-    text = os.fspath(place)
+    text = place.whole if isinstance(place, Login) else os.fspath(place)
     if not _LIKE_URL.search(text):
         return _file(text)
     try:
@@ -47,6 +48,18 @@ def shown(url: sa.URL) -> str:
     if url.drivername == "sqlite":
         return str(url.database)
     return str(sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+
+
+def to_pickle(url: sa.URL) -> str:
+    """Return a database's address in a form that is saved without its passwords."""
+    if url.drivername == "sqlite":
+        return str(url.database)
+    secrets = [name for name in url.query if "password" in name.lower()]
+    query = url.difference_update_query(secrets).query
+    public = sa.URL.create(
+        "postgresql", url.username, None, url.host, url.port, url.database, query
+    )
+    return login(str(public), url.render_as_string(hide_password=False))
 
 
 def without_password(message: str, url: sa.URL) -> str:

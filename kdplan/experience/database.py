@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from kdplan.data.reading import read
 from kdplan.errors import TaskError
 from kdplan.experience import listing, runtime, schema, storing
+from kdplan.experience.address import to_pickle, to_url
 from kdplan.experience.connection import Database
 from kdplan.experience.data import meta_features
 from kdplan.experience.inserting import write
@@ -54,10 +55,7 @@ class Experience:
         return f"Experience({self._database.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        database = self._database
-        return Experience, (
-            database.name if database.is_file else database.url.render_as_string(False),
-        )
+        return Experience, (address_of(self),)
 
     def __enter__(self) -> Self:
         return self
@@ -289,3 +287,11 @@ def _size(data: Any) -> tuple[float, float | None]:
     if "rows" not in features:
         raise TaskError("The size of this data is not known. Give it as (rows, columns).")
     return features["rows"], features.get("columns")
+
+
+def address_of(place: Place | Experience) -> Place:
+    """Return where a database is, in a form that is pickled without its password."""
+    if isinstance(place, Experience):
+        return to_pickle(place._database.url)
+    url = to_url(place)
+    return place if url.drivername == "sqlite" else to_pickle(url)

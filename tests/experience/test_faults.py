@@ -1,6 +1,8 @@
 """Many writers, killed writers, a full disk and a server that is not there."""
 
+import copy
 import multiprocessing
+import pickle
 import random
 import resource
 import socket
@@ -9,8 +11,9 @@ import traceback
 from itertools import count
 
 import pytest
+from sklearn.model_selection import cross_val_score
 
-from kdplan import Experience, StorageError
+from kdplan import Experience, StorageError, WorkflowClassifier
 
 from .handmade import numbered
 from .postgres import PASSWORD
@@ -171,3 +174,22 @@ def test_no_message_shows_a_password(form, tmp_path, monkeypatch):
             Experience, form.format(password=PASSWORD, host=f"127.0.0.1:{deaf.getsockname()[1]}")
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_no_pickle_holds_the_password_but_workers_get_it(server, monkeypatch):
+    url, hours = server.new_database(), [[h % 10] for h in range(40)]
+    passed = [h > 4 for (h,) in hours]
+    in_query = url.replace(f":{PASSWORD}", "") + f"&password={PASSWORD}"
+    with Experience(url) as experience:
+        model = WorkflowClassifier(max_evaluations=1, folds=2, use=["LogisticRegression"])
+        for place in (experience, url, in_query):
+            assert PASSWORD.encode() not in pickle.dumps(model.set_params(experience=place))
+        cross_val_score(model, hours, passed, cv=2, n_jobs=2, error_score="raise")
+        assert len(experience.runs()) >= 1
+        saved = pickle.dumps(copy.deepcopy(model).fit(hours, passed))
+        alone = pickle.dumps(experience)
+    assert PASSWORD.encode() not in saved + alone
+    assert pickle.loads(saved).predict([[1], [8]]).tolist() == [False, True]
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    with pickle.loads(alone) as again:
+        assert len(again.runs()) >= 2

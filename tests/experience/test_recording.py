@@ -1,4 +1,4 @@
-import pickle
+import copy
 import shutil
 import sqlite3
 from dataclasses import replace
@@ -52,7 +52,7 @@ def test_a_run_comes_back_exactly(experience):
     )
     assert experience.find(made.setup) is None
     experience.record(made)
-    found = pickle.loads(pickle.dumps(experience)).find(made.setup)
+    found = copy.deepcopy(experience).find(made.setup)
     for name in (
         "scores",
         "folds",
