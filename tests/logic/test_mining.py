@@ -120,8 +120,14 @@ def test_random_labels_are_not_predictable_though_features_are_chosen_by_label(c
     found = kdplan.run(data, "Classifier", use=["FirstOrderFeatures"], max_evaluations=1, folds=3)
     assert found.scores["roc_auc"] < 0.62
     subgroups = kdplan.run(data, "SubgroupSet")
-    assert (subgroups.output.p_value > 0.05).all()
-    assert any("chance could give them" in note for note in subgroups.notes)
+    assert subgroups.output.empty
+    assert any("more than chance explains" in note for note in subgroups.notes)
+
+
+def test_a_subgroup_that_fails_the_bound_is_listed_if_it_beats_shuffled_labels(designs):
+    few = designs.with_examples(designs.examples.take(range(60, 90)))
+    found = kdplan.run(few, "SubgroupSet").output
+    assert found.p_value.tolist() == [0.05] and "D >= 30, 'Pocket'(C)" in found.rule[0]
 
 
 def test_weighted_covering_moves_on_to_what_is_still_uncovered():

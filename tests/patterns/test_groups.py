@@ -59,5 +59,5 @@ def test_first_order_patterns_count_groups_too():
     }
     keys = {"visits": "id", "tests.visit": "visits.id"}
     data = kdplan.read(tables, keys=keys, target="visits.ill", groups="visits.who")
-    assert (rules(data, "SubgroupSet", use=["TablesToFacts"]).p_value > 0.05).all()
+    assert rules(data, "SubgroupSet", use=["TablesToFacts"]).empty
     assert len(rules(data, "ClassificationRuleSet", use=["TablesToFacts"])) <= 2

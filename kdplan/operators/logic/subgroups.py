@@ -4,7 +4,7 @@ Each round takes the conjunction with the highest weighted relative accuracy. An
 class that k subgroups have covered then weighs 1 / (k + 1), so later rounds look elsewhere.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import ceil, exp, log
 from typing import Any
 
@@ -27,6 +27,7 @@ from kdplan.operators.patterns.subgroups import class_aims
 _WIDTH = 50
 _PRICE = 0.01  # A further condition must raise the quality by this share.
 _NEWS = 0.01  # The chance below which a later subgroup is more than a variant.
+_RISK = 0.05
 _COLUMNS = "rule count coverage share overall_share quality p_value target conditions"
 
 
@@ -39,7 +40,7 @@ def first_order_subgroups(
     max_patterns: int = 5,
     context: Context,
 ) -> pd.DataFrame:
-    """Return subgroups, best first. `quality` is weighted relative accuracy on all the examples."""
+    """Return significant subgroups, best first. `quality` is weighted relative accuracy."""
     check_whole(1, max_conditions=max_conditions, max_patterns=max_patterns)
     theory = Theory.union(parts)
     examples = examples_of(theory)
@@ -65,12 +66,36 @@ def first_order_subgroups(
     found = pd.DataFrame(rows, columns=_COLUMNS.split())
     found = found.sort_values("quality", ascending=False, kind="stable", ignore_index=True)
     found = found.head(max_patterns)
-    if doubtful := int((found["p_value"] > 0.05).sum()):
+
+    def best_by_chance(order: NDArray) -> float:
+        """Run the whole search again, features included, on shuffled labels."""
+        built = features_of(theory, examples.y[order], max_literals, max_clauses, Context())
+        classes = [aim.values[order] > 0 for aim in aims if built.bodies]
+        best = ((m, c) for m in classes for _, c in weighted_covering(built, m, max_conditions, 1))
+        return max(((covered * (m - m.mean())).mean() for m, covered in best), default=0)
+
+    return _beyond_chance(found, None if grouping else best_by_chance, total, context)
+
+
+def _beyond_chance(
+    found: pd.DataFrame, by_chance: Callable[[NDArray], float] | None, total: int, context: Context
+) -> pd.DataFrame:
+    """Keep the significant subgroups. The bound is cautious, so the best gets a second test."""
+    kept = found[found["p_value"] <= _RISK].reset_index(drop=True)
+    if len(kept) or found.empty:
+        return kept
+    best, random = found.iloc[0], np.random.default_rng(0)
+    if best["share"] == 1 and best["count"] == round(best["overall_share"] * total):
         context.note(
-            f"{doubtful} of the {len(found)} subgroups have a p_value over 0.05: among so many "
-            "features, chance could give them. Check them on other examples."
+            "The subgroup is exactly its class, but with so few examples chance could give such "
+            "a rule. Check it on other examples."
         )
-    return found
+        return found.head(1)
+    orders = (random.permutation(total) for _ in range(round(1 / _RISK) - 1))
+    if by_chance and all(by_chance(order) < best["quality"] - 1e-9 for order in orders):
+        return found.head(1).assign(p_value=_RISK)
+    context.note("No subgroup differs from the other examples more than chance explains.")
+    return kept
 
 
 def weighted_covering(
