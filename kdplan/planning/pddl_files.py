@@ -10,7 +10,8 @@ _MARK = "; Written by kdplan, checksum "
 
 
 def signed(text: str) -> str:
-    """Return PDDL with a last line by which `write_pddl` knows it again."""
+    """Return PDDL with one last line by which `write_pddl` knows it again."""
+    text = text.rpartition(_MARK)[0] or text
     return f"{text}{_MARK}{crc32(text.encode()):08x}\n"
 
 
@@ -20,7 +21,7 @@ def write_pddl(folder: str | PathLike[str], domain: str, problem: str) -> tuple[
     try:
         for path in filter(Path.exists, paths):
             old = path.read_text(encoding="ascii", errors="replace")
-            if old and old != signed(old.rpartition(_MARK)[0]):
+            if old and old != signed(old):
                 raise StorageError(
                     f"kdplan did not write {path}, or it was edited since, so it is left as it "
                     "was. Move it away, or name another folder."

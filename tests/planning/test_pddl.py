@@ -93,3 +93,10 @@ def test_only_files_as_kdplan_wrote_them_are_replaced(name, tmp_path):
         with pytest.raises(kdplan.StorageError, match=f"did not write .*{name}"):
             kdplan.Task("RegressionTable", "Regressor").to_pddl(tmp_path)
         assert contents(tmp_path) == before
+
+
+def test_a_saved_results_pddl_counts_as_kdplans(tmp_path):
+    kdplan.run(kdplan.read([["a", "b"], ["a"]], baskets=True), "AssociationRuleSet").save(tmp_path)
+    before = contents(tmp_path)
+    kdplan.load_result(tmp_path).task.to_pddl(tmp_path)
+    assert len(before) == 2 and contents(tmp_path) == before

@@ -20,6 +20,7 @@ from kdplan.execution.storage_types import StoredResult, StoredTask
 from kdplan.planning.constraints import Constraint
 from kdplan.planning.graph import Graph
 from kdplan.planning.pddl import Pddl, export
+from kdplan.planning.pddl_files import signed
 from kdplan.planning.task import Task
 
 _TIMES = ("started", "ended")
@@ -85,7 +86,7 @@ def _stored_task(result: Result) -> StoredTask | None:
         return stored
     left_out = [each for each in task.constraints if each not in stated]
     heading = "".join(f"; Not stated here: the constraint {str(each)!a}.\n" for each in left_out)
-    return stored._replace(domain=pddl.domain, problem=heading + pddl.problem)
+    return stored._replace(domain=pddl.domain, problem=signed(heading + pddl.problem))
 
 
 def _pddl(task: Task, constraints: Iterable[Constraint]) -> Pddl | None:
