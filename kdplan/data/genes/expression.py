@@ -56,7 +56,7 @@ def read_expression(
     gene
         The column that identifies genes, in `probes` or else in `source`, if that is not plain.
     logged
-        Whether the levels are logarithms already. By default, if all are below 50 and no counts.
+        Whether the levels are logarithms already. By default, those below 50 are, unless counts.
     options
         How the file of `source` is laid out, as for `read`. The encoding holds for all three.
 

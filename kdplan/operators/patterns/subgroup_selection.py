@@ -227,5 +227,5 @@ def _log_shift(
     spread = np.bincount(cells, residuals**2) / np.maximum(sizes * (sizes - 1), 1)
     variance = inside * (sizes - inside) @ spread
     if grouping:
-        variance *= grouping.effect(residuals, _centre(rows * 1.0, cells))
+        variance *= grouping.effect(residuals, _centre(rows.astype(float), cells))
     return float(log_ndtr(-(residuals @ rows) / variance**0.5)) if variance > 0 else 0.0
