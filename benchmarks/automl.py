@@ -12,7 +12,6 @@ All of it takes two hours of an idle machine; with --keep, an interrupted run go
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from contextlib import suppress

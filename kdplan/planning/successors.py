@@ -92,7 +92,9 @@ class Successors:
     def _edge(self, producer: Move | None, consumer: Move | None, port: int) -> tuple[int, int]:
         """Return what an edge weighs beyond its consumer's toll, and the needs that it meets."""
         needs, tolls = self._needs, self._graph.tolls
-        cost = self._problem.edge_cost(producer and producer.action, consumer and consumer.action)
+        cost = self._problem.edge_cost(
+            producer.action if producer else None, consumer.action if consumer else None
+        )
         if consumer and tolls:
             cost -= tolls[consumer.action][port]
         if producer and consumer:

@@ -17,7 +17,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from kdplan.api import run
 from kdplan.data.reading import read
 from kdplan.errors import BindingError, DataError, LimitError, RunError, TaskError
-from kdplan.execution.binding import instantiate
 from kdplan.planning.task import Task
 
 from .tables import mixed, names, plain

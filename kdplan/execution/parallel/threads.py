@@ -14,6 +14,8 @@ _PREFIXES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 ONE_THREAD = {f"{prefix}_NUM_THREADS": "1" for prefix in _PREFIXES} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
+# Seconds in which a learner that watches the clock can stop, and free its memory, by itself.
+_COURTESY = 0.3
 
 
 @cache
@@ -57,6 +59,13 @@ class Interruptible:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            if self._running:
+                timer = threading.Timer(_COURTESY, self._interrupt)
+                timer.daemon = True
+                timer.start()
+
+    def _interrupt(self) -> None:
+        with self._lock:
             for thread in self._running:
                 _raise_in(thread, ctypes.py_object(_Stopped))
 
