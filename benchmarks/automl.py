@@ -78,15 +78,16 @@ def report(rows: list[dict]) -> None:
     results = pd.DataFrame(rows).drop_duplicates(["task", "tool", "budget"], keep="last")
     wide = results.pivot(index="task", columns=["tool", "budget"])
     loss, memory = wide["loss"], wide["MiB"]
-    print("| Peer | Its budget | kdplan's | Tasks | Loss ratio | Wins | Memory ratio, worst |")
+    print("| Peer | Its budget | kdplan's | Loss ratio | Without the best task | Wins | Memory |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for peer, budget in (key for key in loss if key[0] != "kdplan"):
+    for peer, budget in sorted(key for key in loss if key[0] != "kdplan"):
         for ours in (b for b in (budget / 2, budget) if ("kdplan", b) in loss):
-            ratio = (loss["kdplan", ours] / loss[peer, budget]).dropna()
-            most = (memory["kdplan", ours] / memory[peer, budget]).max()
+            ratio = np.log(loss["kdplan", ours] / loss[peer, budget]).dropna().sort_values()
+            more = memory["kdplan", ours] / memory[peer, budget]
             print(
-                f"| {peer} | {budget:g} s | {ours:g} s | {len(ratio)} "
-                f"| {np.exp(np.log(ratio).mean()):.3f} | {(ratio < 1).sum()} | {most:.2f} |"
+                f"| {peer} | {budget:g} s | {ours:g} s | {np.exp(ratio.mean()):.3f} "
+                f"| {np.exp(ratio.iloc[1:].mean()):.3f} | {(ratio < 0).sum()} of {len(ratio)} "
+                f"| {more.median():.2f}, at most {more.max():.2f} |"
             )
     print("\n| Tool | Budget | Longest fit | Median peak MiB |\n|---|--:|--:|--:|")
     for (tool, budget), runs in results.groupby(["tool", "budget"]):

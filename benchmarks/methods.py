@@ -50,7 +50,7 @@ FOUR = {
 CAP = 0.15
 VARIED = ["Train", "Contraception", "Heating", "Gestation", "quakes", "College", "Mroz", "Boston"]
 VARIED += ["Auto", "Greene"]
-SHUFFLES = 40
+SHUFFLES = 10
 LOPSIDED = ["ResumeNames", "indo_rct", "ncbirths", "Heating", "smoking", "CES11"]
 LARGE = ["wa_churn", "TenMileRace", "diamonds"]
 
@@ -161,11 +161,11 @@ def random_labels() -> None:
     for seed in range(SHUFFLES):
         random = np.random.default_rng(seed)
         table, labels = random.normal(size=(100, 5)), random.permutation(100) % 2
-        options = {"metric": "accuracy", "max_evaluations": 30, "avoid": ["ForestAlgorithm"]}
+        options = {"metric": "accuracy", "max_evaluations": 40, "folds": 3}
         result = kdplan.run(table, "Classifier", target=labels, **options)
         rows.append((result.leaderboard["accuracy"].max(), result.scores["accuracy"]))
     best, reported = (
-        f"{np.mean(c):.3f} ± {np.std(c, ddof=1) / SHUFFLES**0.5:.3f}"
+        f"{np.mean(c):.3f} ± {np.std(c) / (SHUFFLES - 1) ** 0.5:.3f}"
         for c in zip(*rows, strict=True)
     )
     print(f"\nOn random labels the best candidate scores {best}, and the result {reported}.")

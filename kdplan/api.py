@@ -37,6 +37,8 @@ from kdplan.search.strategy import proposer_for, search
 from kdplan.search.trial import Trial
 from kdplan.workflow.dag import Workflow
 
+_FEWEST = 3  # The ontology's first two, and one from experience.
+
 
 def run(
     data: Any,
@@ -166,7 +168,7 @@ def run(
             steered = use or operators or parameters or not isinstance(inputs[0], Dataset)
             if request and role and (prefer or (tests and not steered)):
                 source = proposer_for(request, inputs, role, contest, budget, seed)
-                trials = source.opening(len(trials))
+                trials = source.opening(max(len(trials), _FEWEST) if tests else 1)
             fields = best_of(contest, trials, validate=folds != 0)
     if (late := monotonic() - budget.end) > max(1, 0.05 * (budget.end - began)):
         fields["notes"].append(f"The time budget was overrun by {late:.1f} s.")

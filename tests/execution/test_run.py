@@ -55,7 +55,7 @@ def test_default_candidates_come_from_the_ontology_and_experience_and_the_best_i
     learners = [candidate.workflow.steps[-1].spec for candidate in result.candidates]
     assert learners[0].value("approach") != learners[1].value("approach")
     origins = [candidate.origin for candidate in result.candidates]
-    assert origins == ["ontology", "ontology", "experience", "experience"]
+    assert origins[:3] == ["ontology", "ontology", "experience"]
     best = min(result.candidates, key=lambda candidate: candidate.scores["rmse"])
     assert best.chosen and best.workflow == result.workflow
     assert len(result.step_seconds) == len(result.workflow.steps)

@@ -23,7 +23,8 @@ def few(customers, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def classified(few):
-    return kdplan.run(few, "Classifier", target="churned", folds=2, max_evaluations=2)
+    options = {"folds": 2, "max_evaluations": 2, "avoid": ["EnsembleAlgorithm"]}
+    return kdplan.run(few, "Classifier", target="churned", **options)
 
 
 @pytest.fixture(scope="session")

@@ -186,4 +186,4 @@ def test_the_command_records_its_runs(table, lab, tmp_path):
     options = ["--goal", "Classifier", "--target", "buys", "--max-evaluations", "2"]
 
     assert main(["run", str(tmp_path / "t.csv"), *options, "--experience", str(lab)]) == 0
-    assert len(kdplan.Experience(lab).runs()) == 2
+    assert len(kdplan.Experience(lab).runs()) == 3  # Two candidates, and their average.
