@@ -157,7 +157,8 @@ class Search:
         """Time the first candidates on samples, and test all on as much as the budget allows."""
         contest = self._contest
         assert contest.examples is not None and contest.splits is not None
-        allowed = (self._budget.end - monotonic()) * self._cores / _AT_LEAST
+        shares = min(_AT_LEAST, self._budget.evaluations + 1)  # The final fit takes one.
+        allowed = (self._budget.end - monotonic()) * self._cores / shares
         for size in self._screen.sizes(_SMALLEST_TIMED):
             trials = [trial for trial in trials if not trial.dropped]
             if any(trial.seconds_for(size) > allowed / 3 for trial in trials):
