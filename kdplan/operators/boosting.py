@@ -79,13 +79,23 @@ class _Boosted(BaseEstimator):
             "verbosity": -1,
         }
 
-    def _boost(
-        self, X: Any, y: Any, weights: Any, groups: Any, deadline: float, objective: dict[str, Any]
+    def _target(self, y: Any) -> tuple[Any, dict[str, Any]]:
+        """Learn how to read the target. Return it as LightGBM takes it, with the objective."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        deadline: float = math.inf,
     ) -> Self:
         import lightgbm  # It takes a while to import, and many runs never need it.
 
         if self.n_estimators < 1:
             raise ValueError(f"n_estimators must be at least 1, not {self.n_estimators}")
+        (y, objective), weights = self._target(y), sample_weight
         rows, classes = len(y), objective["objective"] != "l2"
         kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
         self.categories_ = {
@@ -164,19 +174,11 @@ class _Boosted(BaseEstimator):
 class BoostedClassifier(ClassifierMixin, _Boosted):
     """LightGBM on the log loss. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        deadline: float = math.inf,
-    ) -> Self:
+    def _target(self, y: Any) -> tuple[Any, dict[str, Any]]:
         self.classes_, y = np.unique(y, return_inverse=True)
         count = len(self.classes_)
         many = {"objective": "multiclass", "num_class": count}
-        objective: dict[str, Any] = many if count > 2 else {"objective": "binary"}
-        return self._boost(X, y, sample_weight, groups, deadline, objective)
+        return y, many if count > 2 else {"objective": "binary"}
 
     def predict_proba(self, X: Any) -> Any:
         shares = self._mean(X)
@@ -191,19 +193,11 @@ class BoostedClassifier(ClassifierMixin, _Boosted):
 class BoostedRegressor(RegressorMixin, _Boosted):
     """LightGBM on the squared error. Categorical columns of a DataFrame are read as categories."""
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        deadline: float = math.inf,
-    ) -> Self:
+    def _target(self, y: Any) -> tuple[Any, dict[str, Any]]:
         # LightGBM keeps targets in 32 bits, which would round large or tiny ones together.
         y = np.asarray(y, dtype=float)
         self.mean_, self.scale_ = float(y.mean()), float(y.std()) or 1.0
-        scaled = (y - self.mean_) / self.scale_
-        return self._boost(X, scaled, sample_weight, groups, deadline, {"objective": "l2"})
+        return (y - self.mean_) / self.scale_, {"objective": "l2"}
 
     def predict(self, X: Any) -> Any:
         return self._mean(X) * self.scale_ + self.mean_
