@@ -14,6 +14,7 @@ from kdplan.errors import LimitError
 from kdplan.execution.binding import bind
 from kdplan.ontology.load import load_ontology
 from kdplan.planning.task import Task
+from tests.cases import briefly
 
 from .tables import mixed
 
@@ -70,8 +71,8 @@ def sampled_workflows(choose, data, goal, count):
         )
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_500_sampled_workflows_run_and_predict_awkward_new_data(seed):
+@pytest.mark.parametrize("seed", briefly(range(10), default=[1]))
+def test_sampled_workflows_run_and_predict_awkward_new_data(seed):
     choose, ran = random.Random(seed), 0
     while ran < 50:
         goal = choose.choices(list(FAMILIES), [9, 9, 1, 1])[0]

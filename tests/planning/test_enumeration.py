@@ -4,6 +4,7 @@ from itertools import islice
 import pytest
 
 import kdplan
+from tests.cases import briefly
 
 from . import oracle, ttl
 
@@ -69,7 +70,7 @@ def compare(seed, folder, most=3):
     return total
 
 
-@pytest.mark.parametrize("batch", range(8))
+@pytest.mark.parametrize("batch", briefly(range(8), default=[1, 2]))
 def test_workflows_equal_an_exhaustive_enumeration(batch, tmp_path):
     counts = [compare(seed, tmp_path) for seed in range(batch * 10, batch * 10 + 10)]
     assert sum(counts) > 50

@@ -9,6 +9,7 @@ from unified_planning.io import PDDLReader
 from unified_planning.plans import ActionInstance, SequentialPlan
 
 import kdplan
+from tests.cases import briefly
 
 from . import oracle, ttl
 
@@ -55,7 +56,7 @@ def replay(workflow, problem, labels):
     return SequentialPlan(calls)
 
 
-@pytest.mark.parametrize("batch", range(20))
+@pytest.mark.parametrize("batch", briefly(range(20), default=[0]))
 def test_least_cost_equals_fast_downward_and_exhaustive_search(batch, tmp_path):
     costs = []
     for seed in range(batch * 10, batch * 10 + 10):
