@@ -6,6 +6,9 @@ import pytest
 if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core, and idle threads spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# Hundreds of tests start a fresh Python, and each would compile kdplan anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 @pytest.fixture(scope="session")
 def shared_data():
