@@ -10,17 +10,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from kdplan.display.words import duration, printable
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
-from kdplan.workflow.labels import (
-    JOIN,
-    SELECT,
-    duration,
-    goal_marks,
-    new_facets,
-    printable,
-    role,
-    settings,
-)
+from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
+from kdplan.workflow.plumbing import AVERAGE
 
 ARROW_COLOUR = "#7d8590"
 _COLUMNS = 38  # Characters in a line of a box.
@@ -74,6 +67,7 @@ class Arrow(NamedTuple):
     head: str
     label: Box | None = None
     weight: int = 1  # The heavier, the shorter and straighter.
+    length: int = 1  # The least number of ranks that it spans.
 
 
 class Diagram(NamedTuple):
@@ -85,13 +79,17 @@ class Diagram(NamedTuple):
 def diagram(
     workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False
 ) -> Diagram:
-    """Choose the boxes and arrows. A brief diagram runs sideways and names only the ends."""
+    """Choose the boxes and arrows. A brief diagram runs sideways and names only the ends.
+
+    Facets explain a plan, so a concrete workflow, which has more steps to show, goes without them.
+    """
+    facets = not brief and not any(step.operator for step in workflow.steps)
     boxes: dict[str, Box] = {}
     arrows: list[Arrow] = []
     tails: dict[Source, str] = {}
 
     def add_object(source: Source, name: str) -> None:
-        boxes[name] = _object_box(workflow, source, brief)
+        boxes[name] = _object_box(workflow, source, facets)
         tails[source] = name
 
     for i in range(len(workflow.inputs)):
@@ -99,18 +97,38 @@ def diagram(
     for i, step in enumerate(workflow.steps):
         name = f"step{i}"
         boxes[name] = _step_box(step, times[i] if times else None)
-        for port, source in enumerate(step.inputs):
-            arrows.append(Arrow(tails[source], name, _role_box(role(step.spec.inputs, port))))
+        # Many arrows into one box need room to be told apart.
+        length = 2 if len(step.inputs) > 2 and step.iri not in (JOIN, AVERAGE) else 1
+        for source, label in zip(step.inputs, _input_labels(step), strict=True):
+            arrows.append(Arrow(tails[source], name, _role_box(label), length=length))
         for port in range(len(step.outputs)):
             made = Source(i, port)
-            implied = step.iri in (SELECT, JOIN) or (brief and len(step.outputs) == 1)
-            if implied and made not in workflow.goals:
+            needless = len(step.outputs) == 1 and (brief or _says_nothing(workflow, made, facets))
+            if needless and made not in workflow.goals:
                 tails[made] = name
             else:
                 add_object(made, f"{name}_{port}")
-                label = _role_box(role(step.spec.outputs, port))
-                arrows.append(Arrow(name, tails[made], label, weight=4))
+                label = role(step.spec.outputs, port)
+                arrows.append(Arrow(name, tails[made], _role_box(label), weight=4))
     return Diagram(boxes, arrows, sideways=brief)
+
+
+def _says_nothing(workflow: Workflow, made: Source, facets: bool) -> bool:
+    """Whether an object's box would only repeat the class of what its step read, or of the goal."""
+    step = workflow.steps[made.step]
+    if step.iri in (SELECT, JOIN) or any(
+        s.iri == AVERAGE and made in s.inputs for s in workflow.steps
+    ):
+        return True
+    kinds = [workflow.description(source).kind for source in step.inputs]
+    return workflow.description(made).kind in kinds and not (facets and new_facets(workflow, made))
+
+
+def _input_labels(step: Step) -> list[str]:
+    """Name each input by its role or, in an average, by its weight."""
+    if step.iri == AVERAGE and (weights := dict(step.parameters).get("weights")):
+        return [f"{float(weight):.0%}" for weight in str(weights).split()]
+    return [role(step.spec.inputs, port) for port in range(len(step.inputs))]
 
 
 def _step_box(step: Step, seconds: float | None) -> Box:
@@ -118,11 +136,15 @@ def _step_box(step: Step, seconds: float | None) -> Box:
         kinds = dict(step.parameters).get("kinds", "join")
         return Box(PLUMBING, (Line(printable(kinds), 10, True),), step.algorithm)
     time = [] if seconds is None else [Line(duration(seconds), 10, True)]
-    lines = (*_title(step.algorithm), *_packed(settings(step)), *time)
+    lines = (
+        *_title(step.algorithm),
+        *_packed([] if step.iri == AVERAGE else settings(step)),
+        *time,
+    )
     return Box(STEP, lines, step.operator or step.iri)
 
 
-def _object_box(workflow: Workflow, source: Source, brief: bool) -> Box:
+def _object_box(workflow: Workflow, source: Source, facets: bool) -> Box:
     description = workflow.description(source)
     marks = goal_marks(workflow, source)
     style = GOAL if marks else KNOWLEDGE
@@ -133,8 +155,8 @@ def _object_box(workflow: Workflow, source: Source, brief: bool) -> Box:
         style = INPUT if style is KNOWLEDGE and not unused else style
     heading = [Line(", ".join(marks).upper(), 8, True)] if marks else []
     title = _title(description.name, size=12 if marks else 11, bold=bool(marks))
-    facets = [] if brief else _packed(new_facets(workflow, source))
-    return Box(style, (*heading, *title, *facets), str(description))
+    details = _packed(new_facets(workflow, source)) if facets else []
+    return Box(style, (*heading, *title, *details), str(description))
 
 
 def _role_box(name: str) -> Box | None:

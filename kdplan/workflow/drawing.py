@@ -1,13 +1,14 @@
 """Drawings of workflows, for notebooks and files."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 from pygraphviz import AGraph
 
+from kdplan.display.files import write_picture
+from kdplan.display.markup import Html, fragment, grid, image, remark
 from kdplan.errors import StorageError
 from kdplan.workflow.dag import Workflow
 from kdplan.workflow.diagram import ARROW_COLOUR, PLUMBING, STEP, Box, diagram
@@ -18,8 +19,18 @@ from kdplan.workflow.text import summary
 
 def to_svg(workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False) -> str:
     """Draw a workflow, with the seconds that each step took if `times` gives them."""
-    title = f"Workflow: {summary(workflow)}"
-    return write_svg(lay_out(diagram(workflow, times, brief=brief)), title)
+    return write_svg(lay_out(diagram(workflow, times, brief=brief)), _title(workflow))
+
+
+def to_html(
+    workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False
+) -> Html:
+    """Draw a workflow for a notebook. Unlike bare SVG, this shows in an untrusted one too."""
+    return image(to_svg(workflow, times, brief=brief), _title(workflow))
+
+
+def _title(workflow: Workflow) -> str:
+    return f"Workflow: {summary(workflow)}"
 
 
 def to_png(workflow: Workflow) -> bytes:
@@ -40,7 +51,7 @@ def to_dot(workflow: Workflow) -> str:
         style = "filled" if box.style in (STEP, PLUMBING) else "filled,rounded"
         label = _dot_label(box)
         graph.add_node(name, label=label, style=style, fillcolor=fill, color=border, fontcolor=ink)
-    for tail, head, role, weight in arrows:
+    for tail, head, role, weight, _ in arrows:
         graph.add_edge(tail, head, weight=weight, label=_dot_label(role) if role else "")
     return str(graph.string())
 
@@ -58,27 +69,12 @@ def draw(workflow: Workflow, path: str | PathLike[str]) -> None:
     if write is None:
         raise StorageError(f"Cannot draw to {path}: end the name in .svg, .png or .dot.")
     content = write(workflow)  # type: ignore[operator]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror}. Choose another place."
-        ) from error
+    write_picture(path, content.encode() if isinstance(content, str) else content)
 
 
 def to_html_table(workflows: Iterable[Workflow], limit: int = 20) -> str:
     """Show the first workflows of a list or an iterator, one brief drawing in each row."""
     first = list(islice(workflows, limit + 1))
-    rows = [_row("th", "#", "Cost", "Workflow")]
-    rows += [
-        _row("td", str(i), escape(str(workflow.cost)), to_svg(workflow, brief=True))
-        for i, workflow in enumerate(first[:limit])
-    ]
-    more = f"<p>Only the first {limit} are shown.</p>" if len(first) > limit else ""
-    return f"<table>{''.join(rows)}</table>{more}"
-
-
-def _row(tag: str, *cells: str) -> str:
-    style = "text-align:left;vertical-align:middle"
-    return "<tr>" + "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell in cells) + "</tr>"
+    rows = [(i, each.cost, to_html(each, brief=True)) for i, each in enumerate(first[:limit])]
+    more = f"only the first {limit} are shown" if len(first) > limit else ""
+    return fragment(grid(["#", "Cost", "Workflow"], rows, left=[2]), remark(more))

@@ -2,41 +2,13 @@
 
 from collections.abc import Sequence
 
+from kdplan.display.words import count, printable  # noqa: F401
 from kdplan.expressions import KD, local_name
 from kdplan.knowledge import Port
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
 
 # The steps that instantiating adds, to part a table's columns by kind and bring them together.
 SELECT, JOIN = KD + "SelectColumns", KD + "JoinColumns"
-
-
-def printable(text: object) -> str:
-    r"""Spell out the characters that would steer a terminal or break XML.
-
-    >>> print(printable("größe\n\x1b[2J"))
-    größe\n\x1b[2J
-    """
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
-
-
-def count(number: int, noun: str) -> str:
-    """Write a number with its noun.
-
-    >>> count(1, "step"), count(1200, "row")
-    ('1 step', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    """Write a time in the unit that suits it.
-
-    >>> [duration(seconds) for seconds in (0.0002, 0.25, 12.34, 150)]
-    ['<1 ms', '250 ms', '12.3 s', '2.5 min']
-    """
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
-    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
 
 
 def new_facets(workflow: Workflow, source: Source) -> list[str]:

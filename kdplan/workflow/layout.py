@@ -81,7 +81,9 @@ def _blank_graph(diagram: Diagram) -> AGraph:
         graph.add_node(name, width=width / _POINTS, height=height / _POINTS)
     for key, arrow in enumerate(diagram.arrows):
         label = {"label": _blank_label(*arrow.label.size)} if arrow.label else {}
-        graph.add_edge(arrow.tail, arrow.head, str(key), weight=arrow.weight, **label)
+        graph.add_edge(
+            arrow.tail, arrow.head, str(key), weight=arrow.weight, minlen=arrow.length, **label
+        )
     return graph
 
 

@@ -2,8 +2,8 @@
 
 from html import escape
 
+from kdplan.display.words import printable
 from kdplan.workflow.diagram import ARROW_COLOUR
-from kdplan.workflow.labels import printable
 from kdplan.workflow.layout import Layout, PlacedArrow, PlacedBox
 
 
@@ -16,7 +16,7 @@ def write_svg(layout: Layout, title: str) -> str:
         f'aria-label="{_text(title)}" font-family="Helvetica,Arial,sans-serif" '
         'text-anchor="middle">'
     )
-    return "\n".join([root, *map(_arrow, layout.arrows), *map(_box, layout.boxes), "</svg>"])
+    return "".join([root, *map(_arrow, layout.arrows), *map(_box, layout.boxes), "</svg>"])
 
 
 def _arrow(arrow: PlacedArrow) -> str:

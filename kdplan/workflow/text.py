@@ -4,17 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from kdplan.display.words import count, printable
 from kdplan.workflow.dag import GIVEN, Source, Workflow
-from kdplan.workflow.labels import (
-    JOIN,
-    SELECT,
-    count,
-    goal_marks,
-    new_facets,
-    printable,
-    role,
-    settings,
-)
+from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
 
 _WIDTH = 100
 

@@ -1,29 +1,25 @@
 """The answer to a question about past runs, and what its plots share."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from html import escape
-from io import StringIO
+from io import BytesIO
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kdplan.display.files import write_picture
+from kdplan.display.markup import bullets, element, fragment, image
+from kdplan.display.tables import TextTable, cell
+from kdplan.display.words import count, printable, short
+from kdplan.errors import StorageError
+
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from kdplan.display.figures import Picture
 
 MOST_LINES = 20
-BLUE, GREY, ORANGE = "#2459a9", "#9aa1ab", "#d9730d"
-_STYLE: dict[Any, Any] = {
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "font.size": 9,
-    "legend.frameon": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "kdplan",
-    "text.parse_math": False,  # Names are the user's text.
-}
+_MOST_ROWS, _MOST_OPEN_ROWS = 60, 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -35,46 +31,36 @@ class Analysis:
     statistics: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     paint: Callable[[Any], None]  # Draws on matplotlib axes.
-    size: tuple[float, float] = (7.5, 4.0)
+    size: tuple[float, float] = (6.5, 3.2)
 
-    def plot(self, path: "str | PathLike[str] | None" = None) -> "Figure":
+    def plot(self, path: "str | PathLike[str] | None" = None) -> "Picture":
         """Return the plot as a matplotlib figure and, given a path, save it there."""
-        return self._draw(path)
+        from kdplan.display.figures import Picture  # matplotlib is slow to import.
 
-    def _draw(self, target: Any, **options: Any) -> "Figure":
-        from matplotlib import style
-        from matplotlib.figure import Figure
-
-        with style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure(self.size, layout="constrained")
-            figure.suptitle(self.title, fontsize=10)
-            self.paint(figure.add_subplot())
-            if target is not None:
-                figure.savefig(target, **options)
-        return figure
+        picture = Picture.of(printable(self.title), self.paint, self.size)
+        if path is not None:
+            path, content = Path(path).expanduser(), BytesIO()
+            if (kind := path.suffix[1:].lower()) not in ("png", "svg", "pdf"):
+                raise StorageError(f"Cannot plot to {path}: end the name in .png, .svg or .pdf.")
+            picture.write(content, format=kind)
+            write_picture(path, content.getvalue())
+        return picture
 
     @property
     def _remarks(self) -> list[str]:
-        numbers = [f"{name} = {value:.4g}" for name, value in self.statistics.items()]
+        numbers = [f"{name} = {cell(value)}" for name, value in self.statistics.items()]
         return [", ".join(numbers)] * bool(numbers) + list(self.notes)
 
     def __repr__(self) -> str:
-        table = self.table.to_string(index=False, max_rows=60, float_format="{:.4g}".format)
-        return "\n".join([self.title, table, *self._remarks])
+        table = TextTable.of(self.table, _MOST_ROWS).to_text(printable(self.title))
+        return "\n".join([table, *map(printable, self._remarks)])
 
     def _repr_html_(self) -> str:
-        picture = StringIO()
-        self._draw(picture, format="svg", metadata={"Date": None})
-        table = self.table.to_html(index=False, max_rows=12, float_format="{:.4g}".format)
-        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks)
-        return "<svg" + picture.getvalue().partition("<svg")[2] + table + remarks
-
-
-def short(name: object, most: int = 44) -> str:
-    """Shorten a name in the middle, since both of its ends may tell it from others."""
-    text = str(name)
-    return text if len(text) <= most else f"{text[: most // 3]}…{text[-(most * 2 // 3) :]}"
+        table = TextTable.of(self.table, _MOST_ROWS).to_html()
+        if len(self.table) > _MOST_OPEN_ROWS:
+            summary = element("summary", f"Table of {count(len(self.table), 'row')}")
+            table = element("details", summary, table)
+        return fragment(image(self.plot().to_svg(), self.title), table, bullets(self._remarks))
 
 
 def draw_lines(axes: Any, groups: Iterable[tuple[Any, Any]], x: str, y: str, **look: Any) -> None:
@@ -88,7 +74,6 @@ def draw_lines(axes: Any, groups: Iterable[tuple[Any, Any]], x: str, y: str, **l
         lines,
         [short(name) for name, _ in named[:MOST_LINES]],
         loc="outside right center",
-        fontsize=7.5,
         title=f"{MOST_LINES} of {len(named):,}" if len(named) > MOST_LINES else None,
     )
 

@@ -8,8 +8,10 @@ import pandas as pd
 import sqlalchemy as sa
 from scipy import stats
 
+from kdplan.display.colours import GREY
+from kdplan.display.words import short
 from kdplan.errors import TaskError
-from kdplan.experience.analyses.analysis import GREY, Analysis, draw_lines, short, spread
+from kdplan.experience.analyses.analysis import Analysis, draw_lines, spread
 from kdplan.experience.schema import parameters, runs, scores, steps, workflows
 from kdplan.experience.scope import Metric, Scope
 
@@ -80,6 +82,7 @@ def step_effect(scope: Scope, metric: Metric, step: str, instead_of: str | None)
             "p_value": float(stats.wilcoxon(gains).pvalue) if gains.any() else 1.0,
         },
         paint=partial(_paint_step, table, metric.name, step, instead_of),
+        size=(5.5, 3.8),
     )
 
 
@@ -110,5 +113,6 @@ def _paint_step(table: pd.DataFrame, metric: str, step: str, other: str | None, 
     draw_lines(axes, table.groupby("learner"), "without", "with", linestyle="none")
     start = table["with"].iloc[0]
     axes.axline((start, start), slope=1, color=GREY, linewidth=0.8, zorder=0)
+    axes.set_aspect("equal", "datalim")
     axes.set_xlabel(f"{metric} with {short(other)}" if other else f"{metric} without it")
     axes.set_ylabel(f"{metric} with {short(step)}")

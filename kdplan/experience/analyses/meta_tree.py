@@ -10,8 +10,10 @@ from scipy import stats
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+from kdplan.display.colours import BLUE, GREY, ORANGE
+from kdplan.display.words import short
 from kdplan.errors import TaskError
-from kdplan.experience.analyses.analysis import BLUE, GREY, ORANGE, Analysis, short
+from kdplan.experience.analyses.analysis import Analysis
 from kdplan.experience.scope import Metric, Scope
 
 _OUTCOMES = ("a_wins", "draws", "b_wins")
@@ -55,7 +57,7 @@ def meta_tree(scope: Scope, metric: Metric, a: str, b: str, margin: float, depth
         statistics={"datasets": len(x), "accuracy": hits / len(x), "baseline": baseline},
         notes=(chance,) * bool(doubtful),
         paint=partial(_paint, table, verdicts),
-        size=(7.5, 1.4 + 0.17 * len(table) * (tree.get_depth() + 1)),
+        size=(6.5, 1.3 + 0.17 * len(table) * (tree.get_depth() + 1)),
     )
 
 
@@ -101,8 +103,8 @@ def _paint(table: pd.DataFrame, verdicts: Any, axes: Any) -> None:
     for outcome, colour in zip(_OUTCOMES, (BLUE, GREY, ORANGE), strict=True):
         bars.append(axes.barh(places, table[outcome], 0.6, start, color=colour))
         start = start + table[outcome]
-    axes.set_yticks(places, table["rule"].str.replace(" and ", "\nand "), fontsize=8)
+    axes.set_yticks(places, table["rule"].str.replace(" and ", "\nand "))
     axes.set(ylim=(len(table) - 0.5, -0.5), xlabel="Datasets")
     axes.locator_params(axis="x", integer=True)
     names = [f"{short(verdicts[0], 30)} wins", "Draw", f"{short(verdicts[2], 30)} wins"]
-    axes.figure.legend(bars, names, loc="outside lower center", ncols=3, fontsize=8)
+    axes.figure.legend(bars, names, loc="outside lower center", ncols=3)

@@ -8,8 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from kdplan.data.cells import quote
+from kdplan.display.colours import BLUE, GREY
+from kdplan.display.words import count, short
 from kdplan.errors import TaskError
-from kdplan.experience.analyses.analysis import BLUE, GREY, Analysis, short
+from kdplan.experience.analyses.analysis import Analysis
 from kdplan.experience.schema import workflows
 from kdplan.experience.scope import Metric, Scope
 
@@ -45,7 +47,7 @@ def average_ranks(scope: Scope, metric: Metric, by: str, alpha: float) -> Analys
     table["behind_best"] = (table["rank"] - table["rank"].min() > critical) & (p_value < alpha)
     table = table.sort_values(["rank", by], ignore_index=True)
     return Analysis(
-        title=f"Average rank by {metric.name} on {n:,} dataset{'s' * (n > 1)}",
+        title=f"Average rank by {metric.name} on {count(n, 'dataset')}",
         table=table,
         statistics={
             "datasets": n,
@@ -55,7 +57,7 @@ def average_ranks(scope: Scope, metric: Metric, by: str, alpha: float) -> Analys
         },
         notes=_left_out(tried, scores, by),
         paint=partial(_paint, table.head(_MOST_SHOWN), critical, alpha),
-        size=(7.5, 1.4 + 0.19 * min(k, _MOST_SHOWN)),
+        size=(6.5, 1.3 + 0.19 * min(k, _MOST_SHOWN)),
     )
 
 
@@ -89,7 +91,7 @@ def _paint(table: pd.DataFrame, critical: float, alpha: float, axes: Any) -> Non
     label = f"Within the critical difference of the best ({critical:.2f}, alpha {alpha:g})"
     axes.axvspan(best, best + critical, color=BLUE, alpha=0.1, linewidth=0, label=label)
     axes.scatter(table["rank"], places, color=np.where(table["behind_best"], GREY, BLUE), zorder=3)
-    axes.set_yticks(places, map(short, table.iloc[:, 0]), fontsize=8)
+    axes.set_yticks(places, map(short, table.iloc[:, 0]))
     axes.set(ylim=(len(table) - 0.5, -0.5), xlabel="Average rank (1 is best)")
     axes.grid(axis="y", color="#eceef1")
     axes.figure.legend(loc="outside lower right")

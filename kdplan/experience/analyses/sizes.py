@@ -8,8 +8,9 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kdplan.data.cells import quote
+from kdplan.display.words import short
 from kdplan.errors import TaskError
-from kdplan.experience.analyses.analysis import Analysis, draw_lines, short, spread
+from kdplan.experience.analyses.analysis import Analysis, draw_lines, spread
 from kdplan.experience.schema import runs, scores, workflows
 from kdplan.experience.scope import Metric, Scope
 
