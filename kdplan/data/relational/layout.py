@@ -1,11 +1,12 @@
 """Which tables a database has, and how they refer to each other."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from kdplan.data.cells import quote
 from kdplan.errors import DataError, suggest
+from kdplan.shapes import listed
 
 
 @dataclass(frozen=True, order=True)
@@ -65,7 +66,7 @@ def with_stated(keys: Keys, stated: Mapping[str, Any], tables: Collection[str]) 
     primary, foreign = dict(keys.primary), []
     for name, value in stated.items():
         if isinstance(name, str) and name in tables:
-            primary[name] = tuple(map(str, _listed(value)))
+            primary[name] = tuple(map(str, listed(value)))
         else:
             foreign.append((_columns(name, tables, "as a key"), value))
     links = {(link.table, link.columns): link for link in keys.links}
@@ -82,12 +83,8 @@ def with_stated(keys: Keys, stated: Mapping[str, Any], tables: Collection[str]) 
     return Keys(primary, tuple(sorted(links.values())))
 
 
-def _listed(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _columns(names: Any, tables: Collection[str], purpose: str) -> tuple[str, tuple[str, ...]]:
-    parts = [split_name(name, tables, purpose) for name in _listed(names)]
+    parts = [split_name(name, tables, purpose) for name in listed(names)]
     if len({table for table, _ in parts}) != 1:
         raise DataError(f"{names!r}, given {purpose}, must name columns of one table.")
     return parts[0][0], tuple(column for _, column in parts if column is not None)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,13 @@ from kdplan.data.relational.layout import Keys, with_stated
 from kdplan.data.sources import READERS, load
 from kdplan.data.table import Table
 from kdplan.errors import DataError
+from kdplan.shapes import misfits
 
 MANIFEST = "schema.json"
 SQLITE_FILES = (".sqlite", ".sqlite3", ".db")
 SQL_URL = re.compile(r"\s*(sqlite|postgres(ql)?|mysql|mariadb|mssql|oracle)(\+\w+)?://", re.I)
 _TABLE_FILES = (".csv", ".tsv", *READERS)
+_ENTRY = {"file?": str, "primary_key?": [str], "foreign_keys?": {"*": str}, "time?": str}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,24 +91,36 @@ def _of_folder(folder: Path, options: Options) -> Source:
     name = folder.resolve().name
     if not (folder / MANIFEST).exists():
         return _of_tables(name, _table_files(folder), options)
-    try:
-        manifest = json.loads(files.read_text(folder / MANIFEST, None))
-        entries = manifest["tables"].items()
-        paths = {table: _inside(folder, e.get("file", f"{table}.csv")) for table, e in entries}
-        stated = {table: entry.get("primary_key") or () for table, entry in entries}
-        for table, entry in entries:
-            stated |= {f"{table}.{c}": to for c, to in entry.get("foreign_keys", {}).items()}
-        times = tuple(f"{table}.{entry['time']}" for table, entry in entries if entry.get("time"))
-    except json.JSONDecodeError as error:
-        raise DataError(f"{MANIFEST} is not valid JSON: {error}. Correct it there.") from error
-    except (AttributeError, KeyError, TypeError) as error:
-        raise DataError(
-            f'{MANIFEST} must have the form {{"tables": {{"sales": {{"file": "sales.csv", '
-            '"primary_key": ["id"], "foreign_keys": {"shop": "shops.id"}}, ...}}.'
-        ) from error
+    manifest = _manifest(folder / MANIFEST)
+    entries = manifest["tables"].items()
+    paths = {table: _inside(folder, e.get("file") or f"{table}.csv") for table, e in entries}
+    stated = {table: entry.get("primary_key") or () for table, entry in entries}
+    for table, entry in entries:
+        stated |= {f"{table}.{c}": to for c, to in (entry.get("foreign_keys") or {}).items()}
+    times = tuple(f"{table}.{entry['time']}" for table, entry in entries if entry.get("time"))
     keys = with_stated(Keys({}), stated, paths)
     source = _of_tables(name, paths, options)
     return replace(source, keys=keys, target=manifest.get("target"), times=times)
+
+
+def _manifest(path: Path) -> dict[str, Any]:
+    text = files.read_text(path, None)
+    try:
+        manifest = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{MANIFEST} is not valid JSON: {error}. Correct it there.") from error
+    for cause in misfits(manifest, {"target?": str, "tables": {"*": _ENTRY}}):
+        raise DataError(
+            f'In {MANIFEST}, {cause}. It must have the form {{"tables": {{"sales": {{"file": '
+            '"sales.csv", "primary_key": ["id"], "foreign_keys": {"shop": "shops.id"}}, ...}}.'
+        )
+    # Other keys are remarks, but a mistyped "time" would let features see the future.
+    known = [key.removesuffix("?") for key in _ENTRY]
+    for table, entry in manifest["tables"].items():
+        for key in (key for key in entry if key not in known):
+            for meant in get_close_matches(key.lower(), {*known} - {*entry}, n=1, cutoff=0.7):
+                raise DataError(f"In {MANIFEST}, {table!r} has the key {key!r}. Write {meant!r}.")
+    return manifest
 
 
 def _inside(folder: Path, file: str) -> Path:

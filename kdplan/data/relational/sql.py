@@ -16,6 +16,7 @@ from kdplan.data.relational.layout import Keys, Link
 from kdplan.data.relational.sources import SQL_URL, Source
 from kdplan.data.table import Table
 from kdplan.errors import DataError
+from kdplan.extras import install_command
 
 _Answer = TypeVar("_Answer")
 _BATCH = 100_000
@@ -71,8 +72,8 @@ def _engine(url: sa.URL) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool)
     except (ImportError, sa.exc.SQLAlchemyError) as error:
         reason = _without_secrets(error, url)
-    advice = "pip install 'kdplan[postgresql]'" if "postgres" in url.drivername else "install it"
-    raise DataError(f"Cannot load a driver for {url.drivername} ({reason}): {advice}.")
+    how = f" with: {install_command('postgresql')}" if "postgres" in url.drivername else "."
+    raise DataError(f"Cannot load a driver for {url.drivername} ({reason}). Install it{how}")
 
 
 def _reading(engine: sa.Engine, work: Callable[[sa.Connection], _Answer]) -> _Answer:

@@ -16,6 +16,7 @@ from kdplan.data.relational.layout import split_name
 from kdplan.data.roles import read_time
 from kdplan.data.table import Table
 from kdplan.errors import DataError
+from kdplan.shapes import listed
 
 
 def stated_times(time: Any, tables: Collection[str], main: str) -> dict[str, str | None]:
@@ -23,7 +24,7 @@ def stated_times(time: Any, tables: Collection[str], main: str) -> dict[str, str
     if isinstance(time, Mapping):
         time = [table if column is None else f"{table}.{column}" for table, column in time.items()]
     stated: dict[str, str | None] = {}
-    for name in time if isinstance(time, list | tuple) else [time]:
+    for name in listed(time):
         table, column = split_name(name, tables, "as a time")
         if stated.setdefault(table, column) != column:
             raise DataError(f"The table {table!r} was given two times. Name one column of it.")

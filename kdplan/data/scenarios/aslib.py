@@ -116,8 +116,10 @@ class Folder:
         if cutoff is not None:
             loss[:] = penalised(loss, cutoff)
         pairs = loss.groupby([runs[_INSTANCE], runs["algorithm"]])
-        if (absent := pairs.size().unstack().isna().stack()).any():
-            instance, algorithm = absent.idxmax()
+        algorithms, tried = set(runs["algorithm"]), runs.groupby(_INSTANCE)["algorithm"]
+        if (lacking := tried.nunique() < len(algorithms)).any():
+            instance = lacking.idxmax()
+            algorithm = min(algorithms - set(tried.get_group(instance)))
             raise DataError(
                 f"{RUNS} has no run of {algorithm!r} on {instance!r}. Give a row for each "
                 "algorithm on each instance, with a runstatus other than ok if it has no result."

@@ -7,6 +7,21 @@ from typing import Any
 from kdplan.data.cells import quote
 from kdplan.data.files import read_text
 from kdplan.errors import DataError
+from kdplan.shapes import listed, misfits
+
+MAX_LENGTH = 1_000_000
+MAX_DEPTH_AND_ALIASES = 100
+
+_MEASURES = ("performance_measures", "maximize", "performance_type")
+_SHAPE = {
+    "scenario_id": str,
+    **{key: [str] for key in _MEASURES},
+    "algorithm_cutoff_time?": str,
+    "default_steps?": [str],
+    "feature_steps?": {"*": {"provides": [str], "requires?": [str]}},
+}
+_NULLS = ("", "~", "null", "Null", "NULL", [])
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,68 +37,83 @@ class Description:
 
 def read_description(path: Path, encoding: str | None = None) -> Description:
     """Read the file, which is YAML."""
-    import yaml  # Here, so that other data does not pay for it.
-
     text = read_text(path, encoding)
     try:
-        stated = yaml.safe_load(text)
-        if not isinstance(stated, dict):
-            raise ValueError("it has no keys")
-        measures, highs, kinds = (
-            _listed(stated[key]) for key in ("performance_measures", "maximize", "performance_type")
-        )
-        if not 0 < len(measures) == len(highs) == len(kinds):
-            raise ValueError("each measure needs one maximize and one performance_type")
-        if not all(isinstance(high, bool) for high in highs):
-            raise ValueError("maximize must be true or false")
-        if not set(kinds) <= {"runtime", "solution_quality"}:
-            raise ValueError("performance_type must be runtime or solution_quality")
-        clocks = [i for i, kind in enumerate(kinds) if kind == "runtime"]
-        if any(highs[i] for i in clocks):
-            raise ValueError("a runtime cannot be maximized")
-        return Description(
-            name=str(stated["scenario_id"]),
-            maximize=dict(zip(map(str, measures), highs, strict=True)),
-            clock=str(measures[clocks[0]]) if clocks else None,
-            cutoff=_cutoff(stated.get("algorithm_cutoff_time")),
-            steps=_steps(stated.get("feature_steps"), stated.get("default_steps")),
-        )
-    except (yaml.YAMLError, RecursionError, KeyError, TypeError, ValueError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        stated = _load(text)
+        for cause in misfits(stated, _SHAPE):
+            raise ValueError(cause)
+        return _description(stated)
+    except ValueError as error:
         raise DataError(
-            f"{path} does not describe an ASlib scenario ({cause}). It must be YAML with "
+            f"{path} does not describe an ASlib scenario ({error}). It must be YAML with "
             "scenario_id, performance_measures, maximize and performance_type."
         ) from error
 
 
-def _listed(value: Any) -> list[Any]:
-    values = value if isinstance(value, list) else [] if value is None else [value]
-    if any(isinstance(each, list | dict) for each in values):
-        raise ValueError("a list of names holds more than names")
-    return values
+def _load(text: str) -> Any:
+    """Every value stays text, so a feature may be called `on` or `1.10`, and no tag has effect."""
+    import yaml  # Here, so that other data does not pay for it.
 
-
-def _cutoff(stated: Any) -> float | None:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"it is over {MAX_LENGTH:,} characters, which is the limit")
     try:
-        seconds = 0 if stated in (None, "?") else float(stated)
-    except (TypeError, ValueError):
+        depth = aliases = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if max(depth, aliases) > MAX_DEPTH_AND_ALIASES:
+                raise ValueError(f"it has over {MAX_DEPTH_AND_ALIASES} levels or aliases")
+        stated = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, OverflowError) as error:  # An escape may name no character.
+        raise ValueError(error) from error
+    if isinstance(stated, dict):
+        return {key: value for key, value in stated.items() if value not in _NULLS}
+    return stated
+
+
+def _description(stated: dict[str, Any]) -> Description:
+    measures, highs, kinds = (listed(stated[key]) for key in _MEASURES)
+    if not 0 < len(set(measures)) == len(measures) == len(highs) == len(kinds):
+        raise ValueError("each measure needs its own name, one maximize and one performance_type")
+    if not all(high.lower() in _TRUTHS for high in highs):
+        raise ValueError("maximize must be true or false")
+    if not set(kinds) <= {"runtime", "solution_quality"}:
+        raise ValueError("performance_type must be runtime or solution_quality")
+    maximize = {name: _TRUTHS[high.lower()] for name, high in zip(measures, highs, strict=True)}
+    clocks = [name for name, kind in zip(measures, kinds, strict=True) if kind == "runtime"]
+    if any(maximize[name] for name in clocks):
+        raise ValueError("a runtime cannot be maximized")
+    return Description(
+        name=stated["scenario_id"],
+        maximize=maximize,
+        clock=next(iter(clocks), None),
+        cutoff=_cutoff(stated.get("algorithm_cutoff_time", "?")),
+        steps=_steps(stated.get("feature_steps", {}), listed(stated.get("default_steps"))),
+    )
+
+
+def _cutoff(stated: str) -> float | None:
+    try:
+        seconds = 0 if stated == "?" else float(stated)
+    except ValueError:
         seconds = -1
-    if not 0 <= seconds < float("inf"):
+    if not 0 <= seconds < 1e300:
         raise ValueError("algorithm_cutoff_time must be a number of seconds, or '?'")
     return seconds or None
 
 
-def _steps(known: Any, default: Any) -> dict[str, list[str]]:
+def _steps(known: dict[str, Any], default: list[str]) -> dict[str, list[str]]:
     """Return the default steps and those that they require."""
-    if not known and not default:
-        return {}
-    if not isinstance(known, dict) or not all(isinstance(step, dict) for step in known.values()):
-        raise ValueError("feature_steps must say what each step provides")
-    waiting, found = list(_listed(default) or known), dict[str, list[str]]()
+
+    def names(step: str, key: str) -> list[str]:
+        return [] if known[step].get(key) in _NULLS else listed(known[step].get(key))
+
+    waiting, found = default or list(known), dict[str, list[str]]()
     for step in waiting:
         if step not in known:
             raise ValueError(f"feature_steps has no step {quote([step])}")
-        if str(step) not in found:
-            found[str(step)] = list(map(str, _listed(known[step]["provides"])))
-            waiting += _listed(known[step].get("requires"))
+        if step not in found:
+            found[step] = names(step, "provides")
+            waiting += names(step, "requires")
     return found

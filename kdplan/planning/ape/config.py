@@ -3,23 +3,41 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kdplan.errors import KdplanError, TaskError
+from kdplan.errors import TaskError
 from kdplan.expressions import KD, Expression
 from kdplan.knowledge import Algorithm, Catalogue, Port, Term
+from kdplan.ontology.algorithms import MAX_PORTS
 from kdplan.ontology.ontology import Ontology
 from kdplan.ontology.sources import read_bytes
-from kdplan.planning.ape.taxonomy import DataType, Taxonomy, Types, UnknownName, listed
+from kdplan.planning.ape.taxonomy import DataType, Taxonomy, Types, UnknownName
 from kdplan.planning.ape.templates import UseOutputs, translate
 from kdplan.planning.constraints import Constraint, Length, UseInputs
 from kdplan.planning.domain import Family
 from kdplan.planning.problem import DEFAULT_LIMIT, Problem
 from kdplan.planning.task import Task
+from kdplan.shapes import listed, misfits
 
 _log = logging.getLogger("kdplan")
+
+_TYPES = [{"*": [str]}]  # Each has some classes for each of some dimensions.
+_PORTS = {"inputs?": _TYPES, "outputs?": _TYPES}
+_TOOLS = {"functions": [{"id": (str, int), "taxonomyOperations?": [str], **_PORTS}]}
+_CONSTRAINTS = {"constraints?": [{"constraintid": str, "parameters?": _TYPES, "formula?": str}]}
+_CONFIG = {
+    **dict.fromkeys(["ontology_path", "tool_annotations_path"], str),
+    **dict.fromkeys(["constraints_path?", "ontologyPrefixIRI?", "ontologyPrexifIRI?"], str),
+    **dict.fromkeys(["use_all_generated_data?", "use_workflow_input?"], str),
+    "strict_tool_annotations?": (bool, str),
+    "dataDimensionsTaxonomyRoots": [str],
+    "solution_length": dict.fromkeys(["min", "max"], (int, str)),
+    **_PORTS,
+    **_CONSTRAINTS,
+}
 
 
 class _Tool(NamedTuple):
@@ -41,44 +59,45 @@ def read_ape(
     that is the nearest folder, from the configuration's own upwards, that holds the taxonomy, or
     else the current one. Tools that cannot be used are listed in `task.notes`.
     """
-    path = Path(config)
-    try:
-        return _translate(path, _json(path), root, limit)
-    except KdplanError:
-        raise
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
-        raise TaskError(
-            f"{path.name} or a file that it names is not in APE's format: {cause}. "
-            "Compare it with a configuration that APE runs."
-        ) from error
+    path = Path(os.path.expanduser(_local(config, "The configuration")))
+    return _translate(path, _json(path, _CONFIG), root, limit)
 
 
-def _json(path: Path) -> Any:
+def _local(place: Any, what: str) -> str:
+    if not isinstance(place, str | os.PathLike):
+        raise TaskError(f"{what} is a {type(place).__name__}. Give the path of its file.")
+    if "://" in os.fspath(place):
+        raise TaskError(f"{what} is a URL, and kdplan fetches nothing. Save a copy and name that.")
+    return os.fspath(place)
+
+
+def _json(path: Path, shape: Any) -> Any:
+    content = read_bytes(path)
     try:
-        return json.loads(read_bytes(path))
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        stated = json.loads(content)
+    except (ValueError, RecursionError) as error:
         raise TaskError(f"{path.name} is not JSON: {error}. Correct the file.") from error
+    for cause in misfits(stated, shape):
+        raise TaskError(
+            f"{path.name} is not in APE's format: {cause}. Compare it with a file that APE runs."
+        )
+    return stated
 
 
 def _translate(path: Path, config: Any, root: str | os.PathLike[str] | None, limit: int) -> Task:
-    def located(key: str) -> Path:
-        if "://" in config[key]:
-            raise TaskError(
-                f"{key} is a URL, and kdplan fetches nothing. Save a copy and name that."
-            )
-        folders = [Path(root)] if root else [*path.absolute().parents, Path()]
-        return (
-            next((f for f in folders if (f / config["ontology_path"]).exists()), folders[0])
-            / config[key]
-        )
+    folders = [Path(root)] if root else [*path.absolute().parents, Path()]
+    home = next((f for f in folders if os.path.exists(f / config["ontology_path"])), folders[0])
 
-    prefix = config.get("ontologyPrefixIRI") or config.get("ontologyPrexifIRI", "")
+    def located(key: str) -> Path:
+        return home / _local(config[key], key)
+
+    prefix = config.get("ontologyPrefixIRI") or config.get("ontologyPrexifIRI") or ""
     taxonomy = Taxonomy(
         located("ontology_path"), prefix, listed(config["dataDimensionsTaxonomyRoots"])
     )
     notes: list[str] = []
-    tools = list(_tools(taxonomy, _json(located("tool_annotations_path"))["functions"], notes))
+    functions = listed(_json(located("tool_annotations_path"), _TOOLS)["functions"])
+    tools = list(_tools(taxonomy, functions, notes))
     tested = [kind for tool in tools for kind in tool.inputs]
     ids = {taxonomy.iri(tool.id) for tool in tools}
 
@@ -94,7 +113,7 @@ def _translate(path: Path, config: Any, root: str | os.PathLike[str] | None, lim
 
     entries = listed(config.get("constraints"))
     if config.get("constraints_path"):
-        entries = [*entries, *listed(_json(located("constraints_path")).get("constraints"))]
+        entries += listed(_json(located("constraints_path"), _CONSTRAINTS).get("constraints"))
     try:
         given = [taxonomy.data_type(entry) for entry in listed(config.get("inputs"))]
         goals = tuple(map(data, listed(config.get("outputs"))))
@@ -137,7 +156,10 @@ def _choice(config: dict[str, Any], key: str, *allowed: str) -> str:
 
 
 def _settings(config: dict[str, Any], inputs: int) -> Iterator[Constraint]:
-    least, most = (int(config["solution_length"][key]) for key in ("min", "max"))
+    lengths = [str(config["solution_length"][key]).strip() for key in ("min", "max")]
+    if not all(re.fullmatch("[0-9]{1,9}", length) for length in lengths):
+        raise TaskError("solution_length needs whole numbers. Write a min and max such as 1 and 6.")
+    least, most = map(int, lengths)
     yield Length(f"solution_length {least} to {most}", most, least)
     outputs = _choice(config, "use_all_generated_data", "one", "all", "none")
     yield UseOutputs(f"use_all_generated_data: {outputs}", outputs)
@@ -159,6 +181,8 @@ def _tools(taxonomy: Taxonomy, entries: list[dict[str, Any]], notes: list[str]) 
             continue
         if not inputs and not outputs:
             notes.append(f"{name} was left out. It has no inputs and no outputs.")
+        elif max(len(inputs), len(outputs)) > MAX_PORTS:
+            notes.append(f"{name} was left out. It has over {MAX_PORTS} inputs or outputs.")
         elif name in seen:
             notes.append(f"A second tool with the id {name} was left out.")
         else:

@@ -8,7 +8,17 @@ from kdplan.errors import TaskError, suggest
 from kdplan.expressions import KD, Compound, Expression, all_of, any_of, has_value, local_name
 from kdplan.knowledge import Facet
 from kdplan.ontology.files import read_file
-from kdplan.ontology.triples import OWL, SUBCLASS, TYPE, Graph, inverted, is_blank, reachable
+from kdplan.ontology.triples import (
+    OWL,
+    SUBCLASS,
+    TYPE,
+    Graph,
+    inverted,
+    is_blank,
+    lineage,
+    reachable,
+)
+from kdplan.shapes import listed
 
 LABEL = "urn:kdplan:ape#APE_label"
 
@@ -18,11 +28,6 @@ DataType: TypeAlias = dict[str, list[str]]
 
 class UnknownName(TaskError):
     """A name that the taxonomy does not have."""
-
-
-def listed(value: Any) -> list[Any]:
-    """Real files give a bare value for a list of one."""
-    return [] if value is None else value if isinstance(value, list) else [value]
 
 
 class Taxonomy:
@@ -60,7 +65,7 @@ class Taxonomy:
     def ancestors(self, iri: str) -> list[str]:
         """Return a class and all above it."""
         if iri not in self._ancestors:
-            self._ancestors[iri] = reachable([iri], self._parents)
+            self._ancestors[iri] = lineage(iri, self._parents)
         return self._ancestors[iri]
 
     def below(self, iri: str, leaves: bool) -> list[str]:

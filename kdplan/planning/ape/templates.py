@@ -7,10 +7,10 @@ from typing import Any
 from kdplan.errors import TaskError, suggest
 from kdplan.expressions import Expression, local_name
 from kdplan.planning.ape.ordering import Ordering, Rule
-from kdplan.planning.ape.taxonomy import listed
 from kdplan.planning.constraints import Avoid, Constraint, Demands, Feeds, Need, Use, UseKnowledge
 from kdplan.planning.domain import Family
 from kdplan.planning.draft import Typed
+from kdplan.shapes import listed
 from kdplan.workflow.dag import GIVEN
 
 # The parameters of each template: m for a family of tools, t for a data type.
