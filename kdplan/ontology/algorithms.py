@@ -25,10 +25,14 @@ from kdplan.ontology.triples import (
     Node,
     inverted,
     is_blank,
+    lineage,
     reachable,
 )
 
 MAX_PORTS = 32
+MAX_CLASSES = 50_000
+
+_NAMED = KD + "NamedAlgorithm"
 
 
 @dataclass
@@ -49,7 +53,9 @@ class AlgorithmReader:
         self.children = inverted(self._parents)
         self.classes = set(reachable([KD + "Algorithm"], self.children))
         self.method_classes = set(reachable([KD + "Method"], self.children))
-        if both := sorted(self.classes.intersection(reachable([KD + "Knowledge"], self.children))):
+        knowledge = reachable([KD + "Knowledge"], self.children)
+        _check_size([*knowledge, *sorted(self.classes | self.method_classes)], self._parents)
+        if both := sorted(self.classes.intersection(knowledge)):
             raise OntologyError(
                 f"{local_name(both[0])} is under both kd:Algorithm and kd:Knowledge, which are "
                 "disjoint. Remove one of its parents."
@@ -64,13 +70,15 @@ class AlgorithmReader:
         graph = self._graph
         queue = [thing for predicate in predicates for thing in graph.objects(node, predicate)]
         queue += [t for h in graph.objects(node, OWL + "intersectionOf") for t in graph.items(h)]
+        seen: set[Node] = set()
         for thing in queue:
             head = graph.one(thing, OWL + "intersectionOf") if is_blank(thing) else None
             if head is None:
                 yield thing
             else:
                 self._read(thing)  # Refuses an expression that contains itself.
-                queue += graph.items(head)
+                queue += [item for item in dict.fromkeys(graph.items(head)) if item not in seen]
+                seen.update(graph.items(head))
 
     def _told_parents(self) -> dict[str, list[str]]:
         parents: dict[str, list[str]] = {}
@@ -132,30 +140,29 @@ class AlgorithmReader:
 
     def algorithms(self) -> tuple[Algorithm, ...]:
         """Return the leaves under kd:NamedAlgorithm."""
-        named = reachable([KD + "NamedAlgorithm"], self.children)[1:]
-        lineages = {iri: reachable([iri], self._parents) for iri in sorted(named)}
+        named = reachable([_NAMED], self.children)[1:]
         found = []
-        for iri, lineage in lineages.items():
+        for iri in sorted(named):
+            above = lineage(iri, self._parents)
             # Classes on a cycle are equivalent, so they do not stop each other being leaves.
-            is_leaf = all(child in lineage for child in self.children.get(iri, ()))
-            twins = [other for other in lineage if iri in lineages.get(other, ())]
-            if is_leaf and iri == min(twins):
-                found.append(self._algorithm(iri, [c for c in lineage if c in self.classes]))
+            is_leaf = all(child in above for child in self.children.get(iri, ()))
+            if is_leaf and iri == min({*reachable([iri], self.children)} & {*above} - {_NAMED}):
+                found.append(self._algorithm(iri, [c for c in above if c in self.classes]))
         return tuple(sorted(found, key=lambda algorithm: (algorithm.name, algorithm.iri)))
 
-    def _algorithm(self, iri: str, lineage: list[str]) -> Algorithm:
-        stated = [self._stated[family] for family in lineage]
+    def _algorithm(self, iri: str, families: list[str]) -> Algorithm:
+        stated = [self._stated[family] for family in families]
         inputs = self._ports(iri, stated, self._inputs)
         outputs = self._ports(iri, stated, self._outputs)
         preserves = any(KD + "preserves" in family.traits for family in stated)
-        if (KD + "Transformation" in lineage or preserves) and inputs and outputs:
+        if (KD + "Transformation" in families or preserves) and inputs and outputs:
             inputs, outputs = _carry(iri, inputs, outputs)
         algorithm = Algorithm(
             iri=iri,
             name=local_name(iri),
             inputs=inputs,
             outputs=outputs,
-            families=tuple(sorted(lineage)),
+            families=tuple(sorted(families)),
             parameters=read_parameters(
                 self._graph, (p for s in reversed(stated) for p in s.settings)
             ),
@@ -203,6 +210,17 @@ class AlgorithmReader:
         for iri, stated in self._stated.items():
             for ports in stated.ports.values():
                 yield from ((iri, atom) for port in ports for atom in atoms(port.operands[0]))
+
+
+def _check_size(classes: list[str], parents: dict[str, list[str]]) -> None:
+    """Each class of knowledge is a bit of every description, so memory grows as their square."""
+    if len(classes) > MAX_CLASSES:
+        raise OntologyError(
+            f"There are over {MAX_CLASSES:,} classes of knowledge and algorithms, which is the "
+            "limit. Keep those that your tasks use."
+        )
+    for iri in reversed(classes):  # The deepest come last.
+        lineage(iri, parents)
 
 
 def _carry(

@@ -1,5 +1,6 @@
 """Reading ontology files into triples, without the network and without running anything."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -7,14 +8,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
-from xml.parsers import expat
 
 import pyoxigraph as ox
 
 from kdplan.errors import OntologyError
+from kdplan.ontology.guards import check_json, check_turtle, checked_root
+from kdplan.ontology.owl_xml import owl_xml_triples
 from kdplan.ontology.sources import Document, read_bytes
 from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple
-from kdplan.ontology.xml_syntaxes import checked_root, owl_xml_triples
 
 _HEADER = TYPE, OWL + "Ontology"
 _LOCAL = "urn:kdplan:file/"
@@ -36,10 +37,8 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
         files[path] = read_file(path, scope=str(len(files)))
         for _, predicate, target in files[path]:
             if predicate == OWL + "imports" and isinstance(target, str):
-                parts = urlsplit(target)
-                local = Path(url2pathname(parts.path))
-                if parts.scheme == "file" and not parts.netloc and local.is_file():
-                    queue.append(local.resolve())
+                if local := _local_file(target):
+                    queue.append(local)
                 else:
                     imports.append((path, target))
     supplied = {name for path, triples in files.items() for name in _names_of(path, triples)}
@@ -50,6 +49,14 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
                 f"nothing. Save a copy and pass it too: load_ontology({path.name!r}, 'copy.owl')."
             )
     return _without_folders(files)
+
+
+def _local_file(iri: str) -> Path | None:
+    """Return the file that an IRI names, unless it is on a host or on a network share."""
+    found = re.match(r"(?i)file:(?://)?(/[^?#]*)", iri)
+    place = url2pathname(found[1]) if found else ""
+    is_here = not re.match(r"[/\\]{2}", place) and os.path.isfile(place)
+    return Path(place).resolve() if is_here else None
 
 
 def _without_folders(files: dict[Document, list[Triple]]) -> dict[Document, list[Triple]]:
@@ -95,7 +102,7 @@ def without_copies(
 
 
 def _stem(iri: str) -> str:
-    return Path(urlsplit(iri).path).stem
+    return Path(re.sub(r"(?s)^\w+:(//[^/]*)?|[?#].*", "", iri)).stem
 
 
 def _names_of(path: Document, triples: list[Triple]) -> Iterator[str]:
@@ -131,7 +138,7 @@ def read_file(path: Document, scope: str = "", content: bytes | None = None) -> 
             lenient=syntax != ox.RdfFormat.TURTLE,
         )
         triples = [(str(node(q.subject)), q.predicate.value, node(q.object)) for q in quads]
-    except (SyntaxError, ValueError, expat.ExpatError) as error:
+    except (SyntaxError, ValueError) as error:
         for name, sign in _UNREAD_SYNTAXES.items():
             if re.search(sign, content[:10_000], re.MULTILINE):
                 raise OntologyError(
@@ -152,8 +159,10 @@ def _as_rdf(content: bytes) -> tuple[bytes, ox.RdfFormat]:
     # The suffix .owl is used for every syntax, so the content decides.
     start = content[:10_000].lstrip()
     if re.match(rb"\{|\[\s*\{", start):
+        check_json(content)
         return content, ox.RdfFormat.JSON_LD
     if not re.match(rb"<[?!]|<[\w:]+\s+[\w:]+\s*=", start):
+        check_turtle(content)
         return content, ox.RdfFormat.TURTLE  # N-Triples is a subset.
     if checked_root(content) == OWL + " Ontology":
         return to_ntriples(owl_xml_triples(content)), ox.RdfFormat.N_TRIPLES

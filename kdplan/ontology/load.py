@@ -47,7 +47,9 @@ def _document(source: object) -> Document:
             f"Cannot load {source!r}: give each ontology as the path of a local file, or as code "
             "declared with kdplan.algorithm. kdplan fetches nothing."
         )
-    return Path(source).expanduser().resolve()
+    if "\0" in str(source):
+        raise OntologyError(f"Cannot open {source!r}: no path holds a null character. Correct it.")
+    return Path(os.path.realpath(os.path.expanduser(source)))
 
 
 def settle(

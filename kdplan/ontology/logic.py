@@ -29,6 +29,7 @@ from kdplan.expressions import (
 from kdplan.knowledge import Catalogue, Description
 
 MAX_CASES = 4096
+MAX_CHAIN = 100  # Classes that depend on facets, each by way of the next.
 
 # A requirement holds in a model that shares a bit with each of its clauses.
 Clauses: TypeAlias = tuple[int, ...]
@@ -91,6 +92,8 @@ class Logic:
         self._models: dict[int, tuple[int, ...]] = {}
         self._states: dict[tuple[int, ...], State | None] = {}
         self._cases: dict[Expression, tuple[int, ...]] = {}
+        self._inner_cases: dict[Expression, tuple[int, ...]] = {}
+        self._cycles = 0
         self._definitions: dict[Expression, Expression] = {}
         self._supers: dict[Expression, list[Expression]] = {}
         self.conditional = 0  # Asserted classes that hold only while some facets do.
@@ -205,12 +208,14 @@ class Logic:
 
     def cases(self, expression: Expression, within: tuple[Expression, ...] = ()) -> tuple[int, ...]:
         """Return the ways that a class can be asserted of an object."""
-        if within or expression not in self._cases:
+        known = self._inner_cases if within else self._cases
+        if expression not in known:
+            cycles = self._cycles
             found = self._expand(expression, "or", lambda atom: self._assert(atom, within))
-            if within:
-                return found
-            self._cases[expression] = _minimal([case for case in found if self.models(case)])
-        return self._cases[expression]
+            if within and self._cycles > cycles:
+                return found  # A cycle was cut short, so this holds only within these classes.
+            known[expression] = found if within else _minimal([*filter(self.models, found)])
+        return known[expression]
 
     def _assert(self, atom: Expression, within: tuple[Expression, ...]) -> tuple[int, ...]:
         bit = self._bit(atom)
@@ -223,7 +228,13 @@ class Logic:
         if not self.depends_on_facets(bit):
             return (reduce(and_, models),)
         if atom in within:
+            self._cycles += 1
             return (0,)
+        if len(within) > MAX_CHAIN:
+            raise OntologyError(
+                f"{to_manchester(within[0])} gets a facet through over {MAX_CHAIN} classes, which "
+                "is the limit. Flatten the hierarchy."
+            )
         # A class that facets define is asserted as its definition, so it lapses when they change.
         if atom in self._definitions:
             return self.cases(self._definitions[atom], (*within, atom))

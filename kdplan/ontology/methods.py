@@ -1,5 +1,6 @@
 """Methods: recipes of ordered sub-tasks, which may nest and have alternatives."""
 
+from collections.abc import Iterable
 from itertools import product
 
 from kdplan.errors import OntologyError
@@ -8,6 +9,7 @@ from kdplan.ontology.algorithms import AlgorithmReader, refusal
 from kdplan.ontology.triples import Graph, reachable
 
 MAX_METHOD_VARIANTS = 1000
+MAX_METHOD_DEPTH = 100
 
 
 def read_methods(
@@ -24,19 +26,30 @@ def read_methods(
                 f"The method {local_name(within[-1])} lists {local_name(iri)}, which is "
                 "neither an algorithm nor a method. Put it under one of them."
             )
-        if iri in within or len(within) > 100:
+        if iri in within:
             raise refusal(iri, "is a sub-task of itself", "Write out each repetition.")
+        if len(within) > MAX_METHOD_DEPTH:
+            raise refusal(within[0], f"nests over {MAX_METHOD_DEPTH} deep", "List its steps.")
         if iri not in flat:
             found: set[tuple[str, ...]] = set()
             for method in reachable([iri], hierarchy.children):
                 for head in graph.objects(method, KD + "subTasks"):
-                    parts = [variants(str(t), (*within, iri)) for t in graph.items(head)]
-                    for choice in product(*parts):
-                        found.add(sequence := sum(choice, ()))
-                        if max(len(found), len(sequence)) > MAX_METHOD_VARIANTS:
-                            cause = f"unfolds into over {MAX_METHOD_VARIANTS} variants or steps"
-                            raise refusal(iri, cause, "Group alternatives into families.")
+                    starts: set[tuple[str, ...]] = {()}
+                    for task in graph.items(head):
+                        pairs = product(starts, variants(str(task), (*within, iri)))
+                        starts = _few(iri, (start + rest for start, rest in pairs))
+                    found = _few(iri, [*found, *starts])
             flat[iri] = tuple(sorted(found))
         return flat[iri]
 
     return {iri: variants(iri, ()) for iri in sorted(hierarchy.method_classes - {KD + "Method"})}
+
+
+def _few(method: str, sequences: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    found = set()
+    for sequence in sequences:
+        found.add(sequence)
+        if max(len(found), len(sequence)) > MAX_METHOD_VARIANTS:
+            cause = f"unfolds into over {MAX_METHOD_VARIANTS} variants or steps"
+            raise refusal(method, cause, "Group alternatives into families.")
+    return found

@@ -30,6 +30,8 @@ from kdplan.ontology.triples import (
 )
 
 MAX_DEPTH = 50
+MAX_PARTS = 10_000
+MAX_DISJOINT = 1000  # Each pair of them becomes an axiom.
 # The operator of a construct that only the reasoner understands; its operand names it.
 UNSUPPORTED = "unsupported"
 
@@ -62,20 +64,19 @@ class ExpressionReader:
         self._graph = graph
         self._data_properties = set(graph.typed(OWL + "DatatypeProperty"))
         self._known: dict[str, Expression] = {}
-        self._parents: dict[Node, str] = {}
+        # By identity, since a hash would walk every part. Holding each value keeps its id.
+        self._extents: dict[int, tuple[Expression, tuple[int, int]]] = {}
 
     def __call__(self, node: Node, depth: int = 0) -> Expression:
         if isinstance(node, Literal):
             return _unsupported(f"the literal {node.text!r} in place of a class")
         if not is_blank(node):
             return _unsupported(f"the datatype {local_name(node)}") if XSD in node else node
-        if depth > MAX_DEPTH:
-            raise OntologyError(
-                f"A class expression contains itself or nests over {MAX_DEPTH} deep. "
-                "Name its inner parts as classes."
-            )
         if node not in self._known:
+            self._check_extent(depth, 1)
             self._known[node] = self.anonymous(node, depth + 1)
+            # A part that was read before is not entered again, so it is measured afterwards.
+            self._check_extent(*self._extent(self._known[node]))
         return self._known[node]
 
     def anonymous(self, node: str, depth: int = 0) -> Expression:
@@ -90,23 +91,29 @@ class ExpressionReader:
                 items = self._graph.items(facts[OWL + predicate][0])
                 if operator == "oneOf":
                     return _individuals(items)
-                self._refuse_sharing(node, items)
                 parts = [self(item, depth) for item in items]
+                self._check_extent(depth, sum(self._extent(part)[1] for part in parts))
                 return all_of(parts) if operator == "and" else any_of(parts)
         if OWL + "onDatatype" in facts:
             return _unsupported("a range of data values")
         return _unsupported("an anonymous class with no OWL constructor") if depth else node
 
-    def _refuse_sharing(self, node: str, items: list[Node]) -> None:
-        """Refuse blank nodes used in several lists: they can stand for an exponential tree."""
-        for item in items:
-            if is_blank(item) and self._parents.setdefault(item, node) != node:
-                facts = self._graph.about.get(str(item), {})
-                if OWL + "intersectionOf" in facts or OWL + "unionOf" in facts:
-                    raise OntologyError(
-                        "An anonymous union or intersection is part of several others, which "
-                        "OWL 2 DL forbids. Name it as a class."
-                    )
+    def _extent(self, expression: Expression) -> tuple[int, int]:
+        """Return the depth and the number of parts. A part may be shared, and so count often."""
+        if isinstance(expression, str):
+            return 0, 1
+        if id(expression) not in self._extents:
+            inner = () if expression.operator == "oneOf" else map(self._extent, expression.operands)
+            depths, sizes = zip((0, 1), *inner, strict=True)
+            self._extents[id(expression)] = expression, (max(depths) + 1, sum(sizes))
+        return self._extents[id(expression)][1]
+
+    def _check_extent(self, depth: int, size: int) -> None:
+        if depth > MAX_DEPTH or size > MAX_PARTS:
+            raise OntologyError(
+                f"A class expression contains itself, nests over {MAX_DEPTH} deep or has over "
+                f"{MAX_PARTS:,} parts. Name its inner parts as classes."
+            )
 
     def _restriction(self, facts: dict[str, list[Node]], depth: int) -> Expression:
         property = facts[OWL + "onProperty"][0]
@@ -132,7 +139,7 @@ def _individuals(nodes: list[Node]) -> Expression:
     names = [node for node in nodes if isinstance(node, str) and not is_blank(node)]
     if len(names) < len(nodes):
         return _unsupported("a literal or an anonymous individual as a value")
-    return one_of(names)
+    return one_of(names) if names else NOTHING
 
 
 def class_axioms(graph: Graph, read: ExpressionReader, skip: set[str]) -> Iterator[Axiom]:
@@ -154,6 +161,11 @@ def class_axioms(graph: Graph, read: ExpressionReader, skip: set[str]) -> Iterat
             members = facts.get(OWL + "members", [])
         for head in members:
             classes = [read(item) for item in graph.items(head)]
+            if len(classes) > MAX_DISJOINT:
+                raise OntologyError(
+                    f"One axiom makes over {MAX_DISJOINT:,} classes disjoint, which is the limit. "
+                    "Remove it, or state them as the values of a facet."
+                )
             yield from (Axiom(all_of(pair), NOTHING) for pair in combinations(classes, 2))
             if OWL + "disjointUnionOf" in facts:
                 yield Axiom(subject, any_of(classes), defines=True)

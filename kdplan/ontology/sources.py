@@ -43,9 +43,10 @@ def read_bytes(path: Document) -> bytes:
             # The size on disk refuses a huge file unread; the bounded read covers pipes.
             content = b"" if path.stat().st_size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
         size = max(len(content), path.stat().st_size)
-    except OSError as error:
+    except (OSError, ValueError) as error:  # The second is for a name that no file can have.
+        cause = getattr(error, "strerror", error)
         raise OntologyError(
-            f"Cannot open {path}: {error.strerror}. Give the path of a local file."
+            f"Cannot open {path}: {cause}. Give the path of a local file."
         ) from error
     if size > MAX_FILE_BYTES:
         raise OntologyError(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from kdplan.errors import OntologyError
+from kdplan.expressions import local_name
 from kdplan.knowledge import Value
 
 OWL = "http://www.w3.org/2002/07/owl#"
@@ -15,6 +16,8 @@ TYPE = RDF + "type"
 SUBCLASS = RDFS + "subClassOf"
 SUBPROPERTY = RDFS + "subPropertyOf"
 EQUIVALENT = OWL + "equivalentClass"
+
+MAX_ANCESTORS = 1000
 
 _WHOLE = {"integer", "int", "long", "short", "nonNegativeInteger", "positiveInteger"}
 
@@ -60,6 +63,17 @@ def reachable(starts: Iterable[str], edges: dict[str, list[str]]) -> list[str]:
             if neighbour not in seen:
                 seen.add(neighbour)
                 found.append(neighbour)
+    return found
+
+
+def lineage(iri: str, parents: dict[str, list[str]]) -> list[str]:
+    """Return a class and all above it, nearest first. Work on a hierarchy grows with these."""
+    found = reachable([iri], parents)
+    if len(found) - 1 > MAX_ANCESTORS:
+        raise OntologyError(
+            f"{local_name(iri)} is under over {MAX_ANCESTORS:,} classes, which is the limit. "
+            "Flatten the hierarchy, or keep the part that your algorithms use."
+        )
     return found
 
 

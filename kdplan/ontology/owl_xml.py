@@ -1,39 +1,9 @@
-"""What the XML syntaxes need before an RDF parser can have them."""
+"""OWL/XML, which is not RDF, as triples."""
 
 import io
-import re
 from xml.etree import ElementTree
-from xml.parsers import expat
 
 from kdplan.ontology.triples import OWL, Literal, Triple
-
-MAX_ENTITY_LENGTH = 1000
-MAX_ENTITY_GROWTH = 20
-
-
-def checked_root(content: bytes) -> str:
-    """Refuse XML whose entities would blow up or reach outside, and return its root element."""
-    lengths: dict[str, int] = {}
-    roots: list[str] = []
-    parser = expat.ParserCreate(namespace_separator=" ")
-
-    def entity(name: str, _is_parameter: bool, text: str | None, *_: object) -> None:
-        if text is None:
-            raise ValueError(f"the XML entity {name!r} refers to another file")
-        inner = re.findall("&([^&;#]+);", text)
-        lengths[name] = len(text) + sum(lengths.get(n, MAX_ENTITY_LENGTH) for n in inner)
-        growth = lengths[name] * content.count(f"&{name};".encode())
-        if lengths[name] > MAX_ENTITY_LENGTH or growth > MAX_ENTITY_GROWTH * len(content):
-            raise ValueError(f"the XML entity {name!r} expands to far more text than a name needs")
-
-    def element(name: str, _attributes: object) -> None:
-        roots.append(name)
-        parser.StartElementHandler = None
-
-    parser.EntityDeclHandler = entity
-    parser.StartElementHandler = element
-    parser.Parse(content, True)
-    return roots[0]
 
 
 def owl_xml_triples(content: bytes) -> list[Triple]:
@@ -49,7 +19,9 @@ def owl_xml_triples(content: bytes) -> list[Triple]:
     document = io.BytesIO(_as_the_parser_expects(content))
     try:
         parse(document, lambda *triple: triples.append(triple), on_data)
-    except Exception as error:
+        if not all(isinstance(node, str | Literal) for triple in triples for node in triple):
+            raise ValueError("an axiom has a part of the wrong kind")
+    except Exception as error:  # That parser checks nothing, so it can fail in any way.
         raise ValueError(f"it is not valid OWL/XML ({error.__cause__ or error!r})") from error
     return triples
 
