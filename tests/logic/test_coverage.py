@@ -8,7 +8,7 @@ import pytest
 import kdplan
 from kdplan.data.logic.index import Index, Relation
 from kdplan.data.logic.terms import Term, variables
-from kdplan.operators.logic import features, subsumption
+from kdplan.operators.logic import features, refinement, subsumption
 from kdplan.operators.logic.coverage import coverage, roots_of, variable
 from kdplan.operators.patterns import bitsets
 
@@ -147,7 +147,7 @@ def test_built_features_are_distinct_and_cover_what_prolog_proves(seed, prolog, 
     ("limit", "advice"), [("MAX_WORK", "steps"), ("MAX_BINDINGS", "solutions")]
 )
 def test_the_search_stops_at_its_limits_with_a_note(limit, advice, write, monkeypatch):
-    monkeypatch.setattr(features, limit, 30)
+    monkeypatch.setattr(refinement, limit, 30)
     theory, notes = kdplan.read(write("data.pl", database(Random(0)))), []
     labels = np.arange(14) % 2
     assert features.build_features(

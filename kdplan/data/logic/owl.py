@@ -1,6 +1,7 @@
 """What an RDF graph says in first-order terms: its facts, its sort theory and its modes."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,8 @@ def constant(literal: Literal) -> Any:
         value = literal.value
     except OntologyError as error:
         raise DataError(str(error)) from error
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        return literal.text  # No float could compare it, and it is surely a code.
     return str(value).lower() if isinstance(value, bool) else value
 
 

@@ -1,79 +1,29 @@
 """Aleph-style files as a theory: background in .b or .pl, positives in .f, negatives in .n."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from kdplan.data.cells import count, quote
 from kdplan.data.files import read_text, suffix
+from kdplan.data.logic.clauses import Program
 from kdplan.data.logic.examples import Keys, keys_of, labelled, unlabelled
 from kdplan.data.logic.syntax import parse
 from kdplan.data.logic.terms import (
     ANY,
     COMPARISONS,
-    DIFFERS,
     Clause,
     Mode,
-    Predicate,
     Term,
-    Var,
-    is_ground,
-    variables,
 )
 from kdplan.data.logic.theory import Facts, Theory
 from kdplan.data.logic.writing import Writer
 from kdplan.errors import DataError, suggest
+from kdplan.shapes import listed
 
 _LABELS = {".f": True, ".n": False}
 # Aleph programs define comparisons under these names, in rules that only Prolog could run.
 _COMPARING = {"gteq": ">=", "geq": ">=", "lteq": "=<", "leq": "=<"} | {c: c for c in COMPARISONS}
-_HARMLESS = {"style_check", "set", "op", "dynamic", "discontiguous", "table", "encoding"}
-
-
-class _Program:
-    """The clauses of some files, sorted by what they are for."""
-
-    def __init__(self) -> None:
-        self.facts = Facts()
-        self.rules: dict[Clause, str] = {}  # Each with where it stands.
-        self.heads: list[Mode] = []
-        self.modes: list[Mode] = []
-        self.determined: set[tuple[str, Predicate]] = set()
-        self.examples: list[tuple[Term, bool]] = []
-        self.unusable: list[tuple[Predicate, str]] = []
-        self.directives: list[str] = []
-        self.declared: set[Predicate] = set()  # Known, even with no facts.
-
-    def add(self, term: Any, where: str, label: bool | None) -> None:
-        directive = isinstance(term, Term) and term.predicate in ((":-", 1), ("?-", 1))
-        match term.args[0] if directive else term:
-            case Term("modeh" | "modeb" as kind, (_, declared)):
-                (self.heads if kind == "modeh" else self.modes).append(_mode(declared, where))
-            case Term("determination", (Term("/", (head, _)), Term("/", (name, arity)))):
-                self.determined.add((head, (name, arity)))
-            case Term("dynamic", (Term("/", (name, arity)),)) if directive:
-                self.declared.add((name, arity))
-            case goal if directive:
-                self.directives += [where] * (getattr(goal, "name", "") not in _HARMLESS)
-            case Term(":-" | "-->" | "=>" as neck, (head, body)) if label is None:
-                rule = Clause(_literal(head, where), tuple(_conjuncts(body)))
-                if neck == ":-" and _is_datalog(rule):
-                    self.rules[rule] = where
-                else:
-                    self.unusable.append((rule.head.predicate, where))
-            case _:
-                self._fact(_literal(term, where), where, label)
-
-    def _fact(self, fact: Term, where: str, label: bool | None) -> None:
-        usable = fact.args and is_ground(fact) and fact.name != ":-"
-        if label is not None and not usable:
-            raise DataError(f"{where}: an example must be a fact with no variable, like p(a).")
-        if label is not None:
-            self.examples.append((fact, label))
-        elif usable:
-            self.facts.add(fact.name, *fact.args)
-        else:
-            self.unusable.append((fact.predicate, where))
 
 
 def read_prolog(
@@ -92,7 +42,7 @@ def theory_of(
     clauses: Iterable[tuple[Any, str, bool | None]], target: Any, examples: Any
 ) -> Theory:
     """Return the theory in some terms, each with where it stands and, for an example, its label."""
-    program, notes = _Program(), list[str]()
+    program, notes = Program(), list[str]()
     for clause in clauses:
         program.add(*clause)
     head = _head(program, target, labelled=examples is None)
@@ -131,53 +81,7 @@ def _some(texts: list[str]) -> str:
     return "; ".join(texts[:10]) + f"; and {len(texts) - 10} more" * (len(texts) > 10)
 
 
-def _literal(term: Any, where: str) -> Term:
-    if not isinstance(term, Term | str):
-        raise DataError(
-            f"{where}: a clause must start with a name, not with {Writer().term(term)}."
-        )
-    return term if isinstance(term, Term) else Term(term, ())
-
-
-def _conjuncts(body: Any) -> Iterator[Any]:
-    if isinstance(body, Term) and body.predicate == (",", 2):
-        for part in body.args:
-            yield from _conjuncts(part)
-    else:
-        yield body
-
-
-def _is_datalog(rule: Clause) -> bool:
-    literals = (rule.head, *rule.body)
-    if not all(isinstance(literal, Term) and literal.args for literal in literals):
-        return False
-    joined = [literal for literal in rule.body if not literal.compares]
-    ordered = (part for part in rule.body if part.compares and part.name != DIFFERS)
-    compared = [arg for literal in ordered for arg in literal.args]
-    return (
-        bool(joined)
-        and all(isinstance(arg, Var) or is_ground(arg) for part in literals for arg in part.args)
-        and all(isinstance(arg, Var | int | float) for arg in compared)
-        and set(variables(literals)) == set(variables(joined))
-    )
-
-
-def _mode(declared: Any, where: str) -> Mode:
-    marked = [
-        arg
-        for arg in getattr(declared, "args", ())
-        if isinstance(arg, Term) and arg.predicate in (("+", 1), ("-", 1), ("#", 1))
-    ]
-    if not marked or len(marked) != len(declared.args):
-        raise DataError(
-            f"{where}: each argument of a mode must be +type, -type or #type, as in "
-            "modeb(*, has_car(+train, -car))."
-        )
-    signs = "".join(arg.name for arg in marked)
-    return Mode(declared.name, signs, tuple(str(arg.args[0]) for arg in marked))
-
-
-def _head(program: _Program, target: Any, *, labelled: bool) -> Mode:
+def _head(program: Program, target: Any, *, labelled: bool) -> Mode:
     """Return the target's mode. A constant argument in it holds the label."""
     shown = [Mode(t.name, "+" * len(t.args), (ANY,) * len(t.args)) for t, _ in program.examples]
     heads = {mode.name: mode for mode in reversed([*program.heads, *shown])}
@@ -203,13 +107,20 @@ def _without_label(head: Mode) -> tuple[str, tuple[str, ...]]:
     return "+" * len(types), types
 
 
-def _examples(program: _Program, head: Mode, stated: list[Keys], wanted: Any) -> Any:
+def _examples(program: Program, head: Mode, stated: list[Keys], wanted: Any) -> Any:
     if isinstance(wanted, str):
         if (wanted, 1) not in program.facts:
             raise DataError(f"No fact {wanted}(...) lists the examples. Pass a list of them.")
         return unlabelled(list(dict.fromkeys(program.facts[wanted, 1])))
     if wanted is not None:
-        return unlabelled([keys if isinstance(keys, tuple) else (keys,) for keys in wanted])
+        keys = [tuple(listed(each, Term)) for each in listed(wanted)]
+        arity = len(head.signs) - len(head.places("#"))
+        if odd := [key for key in keys if len(key) != arity]:
+            raise DataError(
+                f"An example of {head.name} has {count(arity, 'argument')}, but {odd[0]!r} has "
+                f"{len(odd[0])}. List each example as a name, or as a tuple of several."
+            )
+        return unlabelled(keys)
     if other := [t for t, _ in program.examples if t.predicate != head.predicate]:
         raise DataError(
             f"The example {Writer().literal(other[0])} is not of the target "
@@ -226,7 +137,7 @@ def _examples(program: _Program, head: Mode, stated: list[Keys], wanted: Any) ->
     return labelled(((row[:at] + row[at + 1 :], row[at]) for row in rows), head.name)
 
 
-def _usable_rules(program: _Program, head: Mode) -> tuple[Clause, ...]:
+def _usable_rules(program: Program, head: Mode) -> tuple[Clause, ...]:
     """Keep the rules that rest only on facts, and on predicates that are known in full."""
     rules = dict(program.rules)
     while True:
@@ -245,7 +156,7 @@ def _usable_rules(program: _Program, head: Mode) -> tuple[Clause, ...]:
 
 
 def _usable_modes(
-    program: _Program, rules: tuple[Clause, ...], head: Mode, notes: list[str]
+    program: Program, rules: tuple[Clause, ...], head: Mode, notes: list[str]
 ) -> tuple[Mode, ...]:
     if not program.modes:
         raise DataError(
@@ -260,7 +171,7 @@ def _usable_modes(
             continue
         if mode.name in _COMPARING and mode.signs == "+#" and mode.predicate not in program.facts:
             modes.append(mode._replace(name=_COMPARING[mode.name]))
-        elif mode.predicate in known:
+        elif mode.predicate in known and mode.name not in COMPARISONS:
             modes.append(mode)
         else:
             unused.append(f"{mode.name}/{len(mode.signs)}")

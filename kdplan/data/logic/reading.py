@@ -11,6 +11,7 @@ from kdplan.data.files import local_path, suffix
 from kdplan.data.logic.examples import AboutExamples
 from kdplan.data.options import Options
 from kdplan.errors import DataError
+from kdplan.shapes import listed
 
 _PROLOG = (".b", ".pl", ".f", ".n")
 _RDF = (".owl", ".ttl", ".rdf", ".n3", ".nt", ".jsonld", ".owx")
@@ -39,7 +40,7 @@ def read(source: Any, request: Request, options: Options, examples: Any = None) 
             f"Expected the path of Prolog files ({', '.join(_PROLOG)}), of RDF files "
             f"({', '.join(_RDF)}) or of their folder. For other data, leave out examples=."
         )
-    parts = source if isinstance(source, list | tuple) else [source]
+    parts = listed(source)
     paths = list(dict.fromkeys(path for part in parts for path in _files(part)))
     in_rdf = {suffix(path) in _RDF for path in paths}
     if len(in_rdf) > 1:

@@ -20,6 +20,7 @@ from kdplan.data.logic.theory import Theory
 from kdplan.errors import DataError, OntologyError, suggest
 from kdplan.ontology.files import read_file
 from kdplan.ontology.triples import Graph, Literal, Triple, is_blank
+from kdplan.shapes import listed
 
 _LISTS = {"pos.txt": True, "neg.txt": False}
 
@@ -61,7 +62,7 @@ def read_rdf(paths: Sequence[Path], target: Any, examples: Any) -> SemanticDatas
             notes.append(f"Left out {quote(others)}, which would give the target away.")
         triples = [triple for triple in triples if triple[1] not in hidden]
     elif examples is None and target is not None:
-        pairs = _listed(target, sorted({names[p] for _, p, _ in triples}))
+        pairs = _from_lists(target, sorted({names[p] for _, p, _ in triples}))
     elif examples is None:
         raise DataError(
             "Say which individuals are the examples. Pass as target a property, a mapping from "
@@ -125,7 +126,7 @@ def _label(node: Any, names: Mapping[str, str]) -> Any:
     return constant(node) if isinstance(node, Literal) else names[node]
 
 
-def _listed(folder: Any, properties: list[str]) -> list[tuple[str, bool]]:
+def _from_lists(folder: Any, properties: list[str]) -> list[tuple[str, bool]]:
     if not (isinstance(folder, str | PathLike) and local_path(folder).is_dir()):
         shown = str(folder)[:80]
         raise DataError(
@@ -151,9 +152,9 @@ def _members(kind: str, base: KnowledgeBase, names: Mapping[str, str]) -> list[s
     return sorted(index.constants[code] for code in index.relations[found[0], 1].rows[:, 0])
 
 
-def _individuals(wanted: Iterable[Any], names: Mapping[str, str]) -> list[tuple[str]]:
+def _individuals(wanted: Any, names: Mapping[str, str]) -> list[tuple[str]]:
     iris = {short: iri for iri, short in names.items()} | {iri: iri for iri in names}
-    texts = [str(each) for each in wanted]
+    texts = [str(each) for each in listed(wanted)]
     if absent := [text for text in texts if text not in iris]:
         ending = re.split("[#/:]", absent[0])[-1]
         near = f" It has {' and '.join(found[:3])}." if (found := _answering(ending, names)) else ""

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from math import isfinite
 from typing import Any, NamedTuple
 
 from kdplan.data.logic.terms import LIST, OPEN_LIST, Term, Var
 from kdplan.errors import DataError
 
 MAX_NESTING = 200
+_MOST_DIGITS = 250  # Comparisons are between floats, which hold so many even in base 16.
 
 _TOKEN = re.compile(
     r"""(?:\s+|%[^\n]*|/\*[\s\S]*?\*/)*+(?:
@@ -59,8 +61,7 @@ def parse(text: str, source: str) -> Iterator[tuple[int, Any]]:
     line, counted = 1, 0
     while parser.next.kind != "eof":
         line, counted = line + text.count("\n", counted, parser.next.start), parser.next.start
-        term = parser.term(1200, 0)
-        parser.expect(".", "a comma or a full stop")
+        term = parser.clause()
         match term:
             case Term(":-", (Term("op", (int(priority), str(form), names)),)):
                 parser.declare(priority, form, getattr(names, "args", [names]))
@@ -76,6 +77,7 @@ class _Parser:
             for kind in [str(found.lastgroup)]
         )
         self.last = self.next = next(self.tokens)
+        self.operated = False  # Whether the clause so far has an infix operator.
         self.prefix: dict[str, tuple[int, str]] = {}
         self.infix: dict[str, tuple[int, str]] = {}
         for (priority, form), names in _STANDARD.items():
@@ -109,6 +111,17 @@ class _Parser:
             f"{found}. Correct the clause; a name with spaces or symbols needs 'single quotes'."
         )
 
+    def clause(self) -> Any:
+        self.operated = False
+        term = self.term(1200, 0)
+        self.expect(".", "a comma or a full stop")
+        # An operator puts what was read before it one level deeper, which `depth` cannot foresee.
+        level = [term] if self.operated else []
+        for _ in range(MAX_NESTING + 1):
+            if not (level := [a for part in level for a in part.args if isinstance(a, Term)]):
+                return term
+        raise self.error(f"at most {MAX_NESTING} levels of nesting", self.last)
+
     def term(self, most: int, depth: int) -> Any:
         if depth > MAX_NESTING:
             raise self.error(f"at most {MAX_NESTING} levels of nesting", self.next)
@@ -116,7 +129,7 @@ class _Parser:
         while self.next.text in self.infix and self.infix[self.next.text][0] <= most:
             name = self.take().text
             priority, form = self.infix[name]
-            depth += 1
+            depth, self.operated = depth + 1, True
             left = Term(name, (left, self.term(priority - form.endswith("x"), depth)))
         return left
 
@@ -161,15 +174,18 @@ class _Parser:
         text = token.text
         if token.kind == "char":
             return ord(_ESCAPED.get(text[-1], text[-1]) if "\\" in text else text[-1])
-        if len(text) > 400:
-            raise self.error("a number of at most 400 digits", token)
-        return int(text) if text.isdigit() else int(text, 0) if text[1] in "xob" else float(text)
+        if len(text) <= _MOST_DIGITS:
+            if text.isdigit() or text[1] in "xob":
+                return int(text, 10 if text.isdigit() else 0)
+            if isfinite(float(text)):
+                return float(text)
+        raise self.error(f"a number of at most {_MOST_DIGITS} digits, under 1e308", token)
 
     def unquoted(self, token: _Token) -> str:
         def meant(found: re.Match[str]) -> str:
             if found[1] or found[2] or found[3]:
                 code = int(found[2], 8) if found[2] else int(found[1] or found[3], 16)
-                if code > 0x10FFFF:
+                if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
                     raise self.error("the code of a character", token)
                 return chr(code)
             return _ESCAPED.get(found[4], found[4]) if found[4] else token.text[0]

@@ -50,8 +50,11 @@ def to_facts(database: Database) -> Theory:
     for link, join in database.joins.items():
         known, types = join.parents >= 0, (_sort(link.table), _sort(link.parent))
         pairs = rows[link.table][known], rows[link.parent][join.parents[known]]
-        facts[str(link), 2] = list(zip(*pairs, strict=True))
-        modes += [Mode(str(link), signs, types) for signs in ("+-", "-+")]
+        # The key's column may be a category too, which must keep its values: rows get other
+        # numbers in another database.
+        predicate = f"{link}->{link.parent}" if (str(link), 2) in facts else str(link)
+        facts[predicate, 2] = list(zip(*pairs, strict=True))
+        modes += [Mode(predicate, signs, types) for signs in ("+-", "-+")]
     main, examples = database.schema.main, database.examples
     keys = pd.DataFrame({"example": rows[main][database.rows]}, dtype=object)
     return Theory(

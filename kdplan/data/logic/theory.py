@@ -1,7 +1,7 @@
 """A first-order learning problem, or some of its parts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,9 @@ from kdplan.data.cells import count
 from kdplan.data.logic.datalog import saturate
 from kdplan.data.logic.examples import AboutExamples, LogicSchema, keys_of
 from kdplan.data.logic.index import Index
-from kdplan.data.logic.terms import Clause, Mode, Predicate, Term
+from kdplan.data.logic.terms import Body, Clause, Mode, Predicate, Term
 from kdplan.data.logic.writing import Writer
+from kdplan.ontology.triples import reachable
 
 
 class Facts(dict[Predicate, list[tuple[Any, ...]]]):
@@ -62,6 +63,24 @@ class Theory(AboutExamples):
     def index(self) -> Index:
         """The facts and all that the rules derive, ready for joins."""
         return self.facts.index(self.rules)
+
+    def background(self, bodies: Iterable[Body]) -> tuple[Clause, ...]:
+        """Return the rules that some conjunctions rest on."""
+        uses: dict[Any, list[Any]] = {}
+        for rule in self.rules:
+            uses.setdefault(rule.head.predicate, []).extend(part.predicate for part in rule.body)
+        named: list[Any] = [literal.predicate for body in bodies for literal in body]
+        needed = set[Any](reachable(named, uses))
+        return tuple(rule for rule in self.rules if rule.head.predicate in needed)
+
+    def with_background(self, rules: Iterable[Clause]) -> "Theory":
+        """Add the rules for each predicate that has none here.
+
+        New data often comes without its taxonomy, and features in its terms would then be false.
+        """
+        defined = {rule.head.predicate for rule in self.rules}
+        lacking = [rule for rule in rules if rule.head.predicate not in defined]
+        return replace(self, rules=(*self.rules, *lacking))
 
     def to_prolog(self) -> str:
         """Return a program that SWI-Prolog loads and `read` reads. Labels are last arguments."""

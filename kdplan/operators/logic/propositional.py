@@ -26,12 +26,12 @@ class FirstOrderFeatures(Operator):
         found = features_of(theory, examples.y, self.max_literals, self.max_clauses, context)
         if not found.bodies:
             raise DataError(context.notes[-1])
-        self.bodies_ = found.bodies
+        self.bodies_, self.background_ = found.bodies, theory.background(found.bodies)
         self.names_ = [spell([Condition(body)], theory)[0] for body in found.bodies]
         return examples.with_features(self._frame(bitsets.unpack(found.bits, len(examples))))
 
     def apply(self, *inputs: Any) -> Table:
-        theory = Theory.union(inputs)
+        theory = Theory.union(inputs).with_background(self.background_)
         return Table(self._frame(coverage(theory.index, roots_of(theory), self.bodies_)))
 
     def _frame(self, covered: Any) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kdplan.data.logic.terms import Clause
 from kdplan.data.logic.theory import Theory
 from kdplan.operators.base import Context, Operator, Prediction
 from kdplan.operators.logic.conditions import (
@@ -31,6 +32,7 @@ class FirstOrderRules:
     conditions: list[list[Condition]]
     probabilities: Floats
     rules_: pd.DataFrame
+    background: tuple[Clause, ...] = ()
 
     def __str__(self) -> str:
         shown = self.rules_[["rule", "probability", "count"]].itertuples(index=False)
@@ -38,6 +40,7 @@ class FirstOrderRules:
 
     def predict_proba(self, theory: Theory) -> Floats:
         """Return the class probabilities of each example."""
+        theory = theory.with_background(self.background)
         roots, first = roots_of(theory), np.zeros(len(theory), np.intp)
         for place, rule in reversed(list(enumerate(self.conditions))):
             covered = coverage(theory.index, roots, [condition.body for condition in rule])
@@ -94,7 +97,8 @@ class FirstOrderRuleLearner(Operator):
             "target": outcomes,
             "conditions": premises,
         }
-        self.estimator_ = FirstOrderRules(chosen, shares, pd.DataFrame(table))
+        background = theory.background(condition.body for rule in chosen for condition in rule)
+        self.estimator_ = FirstOrderRules(chosen, shares, pd.DataFrame(table), background)
 
     def apply(self, *inputs: Any) -> Prediction:
         probabilities = self.estimator_.predict_proba(Theory.union(inputs))
