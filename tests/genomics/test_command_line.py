@@ -42,7 +42,7 @@ def test_a_list_of_genes_is_compared_with_its_population(capsys, write, measured
         write("o.obo", OBO),
     ]
     population = write("all.txt", "\n".join(genes[:measured]))
-    options += ["--population", population] if measured else ["--gene-list"]
+    options += ["--population", population if measured else "annotated"]
     best = table(capsys, write("g.txt", "\n".join(genes[:8])), "--goal=TermEnrichment", *options)[0]
     assert "first ten" in best["rule"]
     assert (best["selected"], best["count"]) == (8, 10)
@@ -54,7 +54,7 @@ def test_a_list_of_genes_is_compared_with_its_population(capsys, write, measured
     [
         ("--terms go.obo", "--samples FILE for an expression matrix"),
         ("--samples s.csv --drop x", "--drop does not apply to an expression matrix"),
-        ("--gene-list --target y", "--target does not apply to a list"),
+        ("--population all.txt --target y", "--target does not apply to a list"),
     ],
 )
 def test_options_that_do_not_go_together_are_refused(capsys, options, cause):

@@ -145,7 +145,19 @@ def test_bad_annotations_are_refused(write, text, message):
     ],
 )
 def test_gene_lists_read_the_same_in_every_form(write, text):
-    assert kdplan.read_genes(write("genes.txt", text)).sets == {"listed": ("007", "b")}
+    genes = kdplan.read_genes(write("genes.txt", text), population="annotated")
+    assert genes.sets == {"listed": ("007", "b")}
+
+
+def test_a_list_is_not_compared_with_the_genome_unless_that_is_asked_for():
+    with pytest.raises(DataError, match=r'needs its population.*population="annotated"'):
+        kdplan.read_genes(["a", "b"])
+
+
+def test_plus_and_minus_are_classes():
+    levels = {"gene": ["x", "y"]} | {name: [ord(name), 1] for name in "abcdef"}
+    classes = dict(zip("abcdef", ["+", "+", "-", "-", "low", "low"], strict=True))
+    assert kdplan.read_expression(levels, samples=classes).labels.to_dict() == classes
 
 
 @pytest.mark.parametrize("form", [list, set, np.array, pd.Series, pd.Index])

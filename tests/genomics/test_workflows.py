@@ -114,16 +114,16 @@ def test_enrichment_matches_the_example_of_goatools(shared_data):
 
 @pytest.mark.parametrize("spelling", ["id{}", "Sym{}", "SYM{}"])
 def test_a_list_may_use_ids_or_symbols_and_annotations_may_use_old_terms(small, spelling):
-    genes = kdplan.read_genes([spelling.format(i) for i in range(10)])
+    genes = kdplan.read_genes([spelling.format(i) for i in range(10)], population="annotated")
     result = kdplan.run([genes, *small], ["SubgroupSet", "TermEnrichment"])
     for table in result.outputs:
         assert table["rule"].tolist() == ["part (GO:3) -> listed"]
         assert table.loc[0, ["count", "selected", "overall_share"]].tolist() == [10, 10, 1 / 6]
-    assert any("population=" in note for note in result.notes)
+    assert any("all 60 genes in the annotations" in note for note in result.notes)
 
 
 def test_a_result_with_no_findings_saves_and_its_workflow_takes_paths(small, tmp_path):
-    inputs = [kdplan.read_genes(["id0", "id30"]), *small]
+    inputs = [kdplan.read_genes(["id0", "id30"], population="annotated"), *small]
     result = kdplan.run(inputs, ["SubgroupSet", "TermEnrichment", "PropagatedAnnotations"])
     result.save(tmp_path / "out")
     loaded = kdplan.load_result(tmp_path / "out")
@@ -144,11 +144,12 @@ def test_a_result_with_no_findings_saves_and_its_workflow_takes_paths(small, tmp
 )
 def test_bad_parameters_are_refused(small, parameters, message):
     with pytest.raises(kdplan.BindingError, match=message):
-        kdplan.run([kdplan.read_genes(["id0"]), *small], "TermEnrichment", parameters=parameters)
+        genes = kdplan.read_genes(["id0"], population="annotated")
+        kdplan.run([genes, *small], "TermEnrichment", parameters=parameters)
 
 
 def test_inputs_that_do_not_belong_together_are_refused(small):
-    genes = kdplan.read_genes(["7157"])
+    genes = kdplan.read_genes(["7157"], population="annotated")
     with pytest.raises(kdplan.DataError, match=r"'7157'.*'id0'.*one kind of identifier"):
         kdplan.run([genes, *small], "SubgroupSet")
     for term, message in [("HP:1", "No term of"), ("GO:1", "only root terms")]:

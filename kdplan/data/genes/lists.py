@@ -33,7 +33,8 @@ def read_genes(
         A file with a gene a line, a table with a column of genes, or a list of them.
     population
         In the same forms, all the genes that could have been listed: usually those measured.
-        Without it, the list is compared with every annotated gene.
+        It must be given. "annotated" stands for every gene in the annotations, which is right
+        only if any gene of the genome could have been listed.
     gene
         The column of genes, where a table does not show it itself.
     options
@@ -48,6 +49,13 @@ def read_genes(
     genes, name = _read_list(source, gene, layout)
     call = call_of("read_genes", population=population, gene=gene, **options)
     if population is None:
+        raise DataError(
+            "A list of genes needs its population: all the genes that could have been listed, "
+            "such as those measured. Against the whole genome, whatever is typical of the tissue "
+            'looks enriched. Pass them as population=, or population="annotated" if any gene '
+            "could have been listed."
+        )
+    if isinstance(population, str) and population == "annotated":
         return GeneSelection(sets={"listed": genes}, population=None, call=call, name=name)
     everyone, other = _read_list(population, gene, layout)
     found = match(genes, everyone)
@@ -95,6 +103,8 @@ def _column(source: Any, gene: str | None, options: Options) -> tuple[pd.Series,
     table = load_table(source, replace(options, header=options.header is not False))
     names = [name for name in table.cells if not name.startswith("Unnamed: ")]
     is_file = isinstance(source, str | PathLike)
+    if not names:
+        return table.cells[gene_column(table, gene)], table.name
     if is_file and table.cells.empty and options.header is None:  # They are all on one line.
         return pd.Series(names, dtype=object), table.name
     if len(names) > 1 or options.header is not None or not is_file:

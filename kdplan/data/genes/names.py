@@ -44,7 +44,8 @@ def names_in(cells: pd.Series) -> pd.Series:
     # pandas writes a column of whole numbers that has gaps in this way.
     if texts[~texts.isin(_NO_NAME)].dropna().str.fullmatch(r"\d+\.0").all():
         texts = texts.str.removesuffix(".0")
-    return texts.mask(texts.isin(_NO_NAME))
+    signs = (texts == "-") & (texts == "+").any()  # Classes such as a receptor's status.
+    return texts.mask(texts.isin(_NO_NAME) & ~signs)
 
 
 def column_like(columns: Iterable[str], *patterns: str) -> str | None:

@@ -103,10 +103,7 @@ def _join(
 
 def _note(selection: GeneSelection, described: int, size: int, whole: bool) -> str:
     if selection.population is None:
-        return (
-            f"all {count(size if whole else described, 'gene')} in the annotations. If fewer could "
-            "have been listed, such as those expressed in a tissue, pass them as population=."
-        )
+        return f"all {count(size if whole else described, 'gene')} in the annotations."
     if described == size:
         return ""
     if whole:

@@ -9,8 +9,10 @@ from scipy import sparse
 from kdplan.data.cells import count, quote
 from kdplan.data.genes.names import match
 from kdplan.data.genes.values import GeneAnnotations, TermGraph
-from kdplan.errors import BindingError, DataError, suggest
+from kdplan.errors import BindingError, DataError, LimitError, suggest
 from kdplan.operators.base import Context
+
+MAX_CHAINS = 500_000_000  # The work of one product in the closure, and a bound on its size.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -80,9 +82,14 @@ def _ancestors(graph: TermGraph, follow_part_of: bool) -> sparse.csr_array:
     size, place = len(graph.terms), graph.terms.index.get_indexer
     step = _flags(place(links["term"]), place(links["parent"]), (size, size))
     reached = step + sparse.eye_array(size, dtype=bool, format="csr")
-    while (further := reached @ reached).nnz > reached.nnz:
+    while reached.sum(axis=0) @ reached.sum(axis=1) <= MAX_CHAINS:
+        if (further := reached @ reached).nnz == reached.nnz:
+            return reached
         reached = further
-    return reached
+    raise LimitError(
+        f"{graph.name} has over {MAX_CHAINS:,} chains of three terms, each under the next, which "
+        "is the limit. Keep the part of the ontology that the annotations use."
+    )
 
 
 def _within(graph: TermGraph, namespace: str | None) -> np.ndarray:
