@@ -13,14 +13,19 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import kdplan
 from kdplan import StorageError
+from kdplan.execution.storage.packing import packed, unpacked
 from kdplan.execution.storage.spreadsheet import to_csv
 from kdplan.execution.storage.values import dumps
-from kdplan.execution.storage_packing import packed, unpacked
 from kdplan.expressions import local_name
 from kdplan.operators import registry
 from kdplan.operators.base import Context
@@ -133,7 +138,7 @@ def test_several_goals_come_back(few, tmp_path):
 )
 def test_pandas_values_pass_through_skops(value):
     content = skops.io.dumps(packed({"deep": [value]}))
-    trusted = ["kdplan.execution.storage_packing.PackedTable"]
+    trusted = ["kdplan.execution.storage.packing.PackedTable"]
     (back,) = unpacked(skops.io.loads(content, trusted))["deep"]
     getattr(pd.testing, f"assert_{type(value).__name__.lower().removeprefix('data')}_equal")(
         back, value
@@ -260,10 +265,77 @@ def test_a_folder_that_cannot_take_a_result_is_left_alone(subgroups, tmp_path):
     assert contents(tmp_path) == {"kdplan.json": b'{"mine": 1}'}
 
 
-def test_a_save_by_another_version_loads_with_a_warning(saved, monkeypatch):
-    monkeypatch.setattr("kdplan.execution.storage.__version__", "99")
-    with pytest.warns(UserWarning, match=f"saved by kdplan {kdplan.__version__}, and this is 99"):
-        kdplan.load_result(saved)
+@pytest.fixture
+def upgrade(monkeypatch):
+    return lambda: monkeypatch.setattr("kdplan.execution.storage.version", lambda library: "99")
+
+
+def test_a_model_that_predicts_as_before_loads_quietly_under_other_versions(
+    classified, saved, few, upgrade, monkeypatch, recwarn
+):
+    upgrade()
+    monkeypatch.setattr("sklearn.base.__version__", "99")
+    loaded = kdplan.load_result(saved)
+    assert np.array_equal(loaded.output.predict(few), classified.output.predict(few))
+    assert not recwarn.list
+
+
+@pytest.mark.parametrize(
+    ("changed", "method", "new", "cause"),
+    [
+        (StandardScaler, "transform", lambda old: lambda *a: old(*a) * 1.01, "other answers"),
+        (OneHotEncoder, "transform", lambda old: lambda *a: old(*a) * 0, "other answers"),
+        (TfidfVectorizer, "transform", lambda old: lambda *a: old(*a) * 2, "other answers"),
+        (Ridge, "predict", lambda old: lambda self, X: self.new_, "fails.*no attribute 'new_'"),
+    ],
+)
+def test_a_model_that_other_versions_change_is_refused_but_can_be_read(
+    ridge, upgrade, monkeypatch, changed, method, new, cause
+):
+    upgrade()
+    monkeypatch.setattr(changed, method, new(getattr(changed, method)))
+    with pytest.raises(StorageError, match=f"{cause}.*Install scikit-learn=={sklearn.__version__}"):
+        kdplan.load_result(ridge)
+    assert kdplan.load_result(ridge, verify=False).workflow.steps
+
+
+@pytest.fixture(scope="module")
+def ridge(few, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ridge")
+    use = ["Ridge", "StandardScaler", "OneHotEncoder"]
+    kdplan.run(few, "Regressor", target="monthly_fee", use=use, folds=0).save(folder)
+    return folder
+
+
+def test_the_test_rows_hold_no_number_of_the_data(ridge, few):
+    (probe,) = kdplan.load_result(ridge).probes
+    for name, made_up in probe.rows.select_dtypes("number").items():
+        assert made_up.count()
+        assert not made_up.dropna().isin(pd.read_csv(few)[name]).any()
+
+
+@pytest.mark.parametrize("form", ["sparse", "related"])
+def test_models_of_other_tables_are_tested_too(form, upgrade, monkeypatch, tmp_path):
+    x = np.arange(40.0) % 7
+    if form == "sparse":
+        data = kdplan.read(csr_array(np.column_stack([x, x > 3])), target=x * 1.5)
+    else:
+        tables = {"a": pd.DataFrame({"id": range(40), "y": x * 1.5})}
+        tables["b"] = pd.DataFrame({"a": np.arange(80) // 2, "x": x.repeat(2) + 0.5})
+        data = kdplan.read(tables, keys={"a": "id", "b.a": "a.id"}, target="a.y")
+    kdplan.run(data, "Regressor", use=["Ridge"], folds=0).save(tmp_path)
+    upgrade()
+    kdplan.load_result(tmp_path)
+    monkeypatch.setattr(Ridge, "predict", lambda self, X: np.full(X.shape[0], self.intercept_))
+    with pytest.raises(StorageError, match="other answers"):
+        kdplan.load_result(tmp_path)
+
+
+def test_a_model_that_cannot_be_tested_loads_with_a_warning(subgroups, upgrade, tmp_path):
+    replace(subgroups, outputs=(Ridge(),)).save(tmp_path)
+    upgrade()
+    with pytest.warns(UserWarning, match="cannot be tested"):
+        kdplan.load_result(tmp_path)
 
 
 def with_other_model(folder):

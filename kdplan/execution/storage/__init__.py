@@ -1,22 +1,24 @@
 """Saving a result to a folder, and loading it without running any code from the folder.
 
-Saved files name the classes of `storage_types` and `storage_packing` by module, so those two
-modules are part of the format, and stand outside this package.
+Saved files name the classes of `stored`, `packing` and `probes` by module, so those names are part
+of the format. Reports need `stored` too, so skops, which is slow to import, waits for its use.
 """
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import datetime
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from kdplan import __version__
-from kdplan.errors import TaskError
+from kdplan.errors import StorageError, TaskError
 from kdplan.execution.result import Result
-from kdplan.execution.storage import values
 from kdplan.execution.storage.folder import read_model, write_folder
-from kdplan.execution.storage_types import StoredResult, StoredTask
+from kdplan.execution.storage.stored import StoredResult, StoredTask
 from kdplan.planning.constraints import Constraint
 from kdplan.planning.graph import Graph
 from kdplan.planning.pddl import Pddl, export
@@ -24,12 +26,14 @@ from kdplan.planning.pddl_files import signed
 from kdplan.planning.task import Task
 
 _TIMES = ("started", "ended")
+_LIBRARIES = ("scikit-learn", "lightgbm", "numpy", "pandas", "scipy")
 
 
 def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
     """Write the model and all that shows it, and return the paths of the files."""
     # Loading needs none of the libraries that these draw and write with.
-    from kdplan.execution import plots, record, report, report_text, script
+    from kdplan.execution import plots, record, report, report_data, script
+    from kdplan.execution.storage import probes, values
     from kdplan.execution.storage.spreadsheet import to_csv
     from kdplan.workflow.drawing import to_svg
 
@@ -37,6 +41,8 @@ def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
     task = _stored_task(result)
     state |= {"task": task, "held_out": None}
     state |= {"plots": plots.plots(result), "versions": record.versions(result)}
+    # A loaded result keeps the answers that its models first gave.
+    state["probes"] = getattr(result, "probes", None) or (*map(probes.make_probe, result.outputs),)
     stored = StoredResult(**state)
     views = {
         "report.html": report.to_html(stored),
@@ -46,16 +52,18 @@ def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
         **(task.pddl() if task else {}),
     }
     for i, output in enumerate(result.outputs, 1):
-        if (table := report_text.table_of(output)) is not None:
+        if (table := report_data.table_of(output)) is not None:
             name = "output.csv" if len(result.outputs) == 1 else f"output{i}.csv"
             views[name] = to_csv(table)
     model = values.dumps(state | {name: state[name].isoformat() for name in _TIMES})
     place = Path(directory).expanduser()
-    summary = {"versions": stored.versions} | report_text.to_data(stored)
+    summary = {"versions": stored.versions} | report_data.to_data(stored)
     return [place / name for name in write_folder(place, model, views, summary)]
 
 
-def load_result(directory: str | PathLike[str], *, trusted: Iterable[str | type] = ()) -> Result:
+def load_result(
+    directory: str | PathLike[str], *, trusted: Iterable[str | type] = (), verify: bool = True
+) -> Result:
     """Load what `Result.save` wrote. It needs no ontology, and runs no code from the folder.
 
     Parameters
@@ -63,16 +71,62 @@ def load_result(directory: str | PathLike[str], *, trusted: Iterable[str | type]
     trusted
         Types that the model may hold, beyond kdplan's fixed list and the classes that this process
         has registered as operators. Name only types whose code you know.
+    verify
+        Under other versions of kdplan or its libraries, refuse a model that no longer predicts as
+        it did. Pass False to read the scores and the report of such a result.
     """
+    from sklearn.exceptions import InconsistentVersionWarning
+
+    from kdplan.execution.storage import values
+
     place = Path(directory).expanduser()
-    state = values.loads(read_model(place), trusted, place)
-    if (maker := state["versions"]["kdplan"]) != __version__:
-        warnings.warn(
-            f"{place} was saved by kdplan {maker}, and this is {__version__}, whose operators "
-            "may differ. Install that version, or repeat the run.",
-            stacklevel=2,
-        )
-    return StoredResult(**state | {name: datetime.fromisoformat(state[name]) for name in _TIMES})
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        result = _result(values.loads(read_model(place), trusted, place), place)
+    if verify:
+        _verify(result, place)
+    return result
+
+
+def current_versions() -> dict[str, str]:
+    """Return the versions of kdplan and of the libraries that a model's predictions depend on."""
+    return {"kdplan": __version__} | {library: version(library) for library in _LIBRARIES}
+
+
+def _result(state: Any, place: Path) -> StoredResult:
+    match state:
+        case {"outputs": tuple(outputs), "probes": tuple(probes), "versions": dict()}:
+            with suppress(KeyError, TypeError, ValueError):  # Parts are missing, or unknown.
+                times = {name: datetime.fromisoformat(state[name]) for name in _TIMES}
+                if len(outputs) == len(probes):
+                    return StoredResult(**state | times)
+    raise StorageError(
+        f"The model file in {place} does not hold a result. Restore the folder from a copy, or "
+        "repeat the run."
+    )
+
+
+def _verify(result: StoredResult, place: Path) -> None:
+    """Other versions often load a model without complaint, so its predictions are the test."""
+    now = current_versions()
+    then = [f"{name}=={old}" for name, old in result.versions.items() if now.get(name, old) != old]
+    if not then:
+        return
+    from kdplan.execution.storage.probes import Probe, disagreement
+
+    remedy = f"Install {' '.join(then)}, which it was saved with, or repeat the run."
+    for output, probe in zip(result.outputs, result.probes, strict=True):
+        if not isinstance(probe, Probe):
+            if hasattr(output, "predict"):
+                warnings.warn(
+                    f"A model in {place} cannot be tested, and may predict differently under the "
+                    f"installed versions. {remedy}",
+                    stacklevel=3,
+                )
+        elif cause := disagreement(output, probe):
+            raise StorageError(
+                f"The model in {place} has changed under the installed versions: {cause}. {remedy} "
+                "To read only its scores and report: load_result(..., verify=False)."
+            )
 
 
 def _stored_task(result: Result) -> StoredTask | None:

@@ -38,7 +38,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise StorageError(
             f"{folder} holds no saved result: {cause}. Name the folder that save() or --out wrote."
         ) from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise StorageError(f"{path} is damaged or unreadable: {error}. {remedy}") from error
     match manifest:
         case {"format": "kdplan result", "version": int(version)} if version > VERSION:
@@ -47,9 +47,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
                 f"{VERSION}. Upgrade kdplan, or use another folder."
             )
         case {"format": "kdplan result", "version": 1, "model": str(model), "files": dict(files)}:
-            if model in files and all(Path(name).name == name for name in files):
+            if model in files and all(_is_plain(name) for name in files):
                 return manifest
     raise StorageError(f"{path} is damaged, or is not the manifest of a result. {remedy}")
+
+
+def _is_plain(name: str) -> bool:
+    return Path(name).name == name and name.isprintable() and 0 < len(name) < 100
 
 
 def read_model(folder: Path) -> bytes:
@@ -58,7 +62,7 @@ def read_model(folder: Path) -> bytes:
     path = folder / manifest["model"]
     remedy = "Copy the whole folder again, or repeat the run."
     try:
-        content = path.read_bytes()
+        content = b"" if path.is_fifo() or path.is_char_device() else path.read_bytes()
     except OSError as error:
         raise StorageError(f"Cannot read the model {path}: {error.strerror}. {remedy}") from error
     if checksum(content) != manifest["files"][path.name]:

@@ -7,17 +7,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 import kdplan.operators
 from kdplan import plugins
+from kdplan.data.files import ALWAYS_UNPACKED, MAX_EXPANSION
 from kdplan.errors import PluginError, StorageError
-from kdplan.execution.storage_packing import packed, unpacked
+from kdplan.execution.storage.packing import packed, unpacked
 from kdplan.operators import registry
 
 # Beyond what skops trusts by itself, which is scikit-learn's estimators and numpy's arrays.
@@ -58,8 +60,9 @@ _OWN_MODULES = (
     "execution.model",
     "execution.program",
     "execution.result",
-    "execution.storage_packing",
-    "execution.storage_types",
+    "execution.storage.packing",
+    "execution.storage.probes",
+    "execution.storage.stored",
     "expressions",
     "knowledge",
     "workflow.dag",
@@ -70,6 +73,8 @@ def dumps(value: Any) -> bytes:
     """Return a value as the content of a skops file, which has been seen to load."""
     try:
         content = skops.io.dumps(packed(value), compression=ZIP_DEFLATED, compresslevel=1)
+        if _unpacks_too_far(content):
+            content = skops.io.dumps(packed(value))
         try:
             skops.io.loads(content, _allowed())
         except UntrustedTypesFoundException:
@@ -92,6 +97,11 @@ def loads(content: bytes, trusted: Iterable[str | type], folder: Path) -> Any:
     trusted = [trusted] if isinstance(trusted, str | type) else trusted
     allowed = [*_allowed(), *(kind if isinstance(kind, str) else _name(kind) for kind in trusted)]
     try:
+        if _unpacks_too_far(content):
+            raise StorageError(
+                f"The model in {folder} unpacks to over {MAX_EXPANSION} times its size, which no "
+                "model that kdplan saves does. Repeat the run."
+            )
         with suppress(UntrustedTypesFoundException):
             return unpacked(skops.io.loads(content, allowed))
         # Plug-ins are imported only for a result that may need them.
@@ -105,11 +115,18 @@ def loads(content: bytes, trusted: Iterable[str | type], folder: Path) -> Any:
             "If they are your own operators, register them first; if a plug-in's, install it. If "
             f"you know their code, you can call load_result(..., trusted={others}).{faults}"
         ) from None
-    except Exception as error:
+    except StorageError:
+        raise
+    except Exception as error:  # The file drives skops and each class's own __setstate__.
         raise StorageError(
             f"Cannot load the model in {folder}: {error}. Install the versions of the libraries "
             "that its kdplan.json lists, or repeat the run."
         ) from error
+
+
+def _unpacks_too_far(content: bytes) -> bool:
+    unpacked_size = sum(member.file_size for member in ZipFile(BytesIO(content)).infolist())
+    return unpacked_size > max(ALWAYS_UNPACKED, MAX_EXPANSION * len(content))
 
 
 def _unknown_types(content: bytes, allowed: Iterable[str]) -> list[str]:

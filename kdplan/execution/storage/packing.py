@@ -77,15 +77,27 @@ def _unpack_table(table: PackedTable) -> Any:
     return pd.Index(series) if table.form == "index" else series
 
 
+def _parts(value: Any) -> dict[Any, Any] | None:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    return vars(value) if hasattr(value, "__dict__") and not isinstance(value, _OPAQUE) else None
+
+
+def parts_within(value: Any) -> list[Any]:
+    """Return a value and all that it holds, however indirectly."""
+    found, seen = [value], {id(value)}
+    for whole in found:
+        fresh = {id(part): part for part in (_parts(whole) or {}).values() if id(part) not in seen}
+        found += fresh.values()
+        seen.update(fresh)
+    return found
+
+
 def _swapped(value: Any, swap: Callable[[Any], Any], done: dict[int, Any]) -> Any:
     """Apply `swap` to each part of a structure, innermost first, and copy only what changes."""
-    if isinstance(value, dict):
-        parts = value
-    elif isinstance(value, list | tuple):
-        parts = dict(enumerate(value))
-    elif hasattr(value, "__dict__") and not isinstance(value, _OPAQUE):
-        parts = vars(value)
-    else:
+    if (parts := _parts(value)) is None:
         return swap(value)
     if id(value) not in done:
         done[id(value)] = value  # Ends a cycle.
