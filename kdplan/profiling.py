@@ -21,10 +21,10 @@ from kdplan.execution.parallel.threads import limited
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience, Place
 from kdplan.experience.records import Fold, Run, Setup
-from kdplan.ontology.load import load_ontology
 from kdplan.ontology.ontology import Ontology
 from kdplan.operators.base import Context
 from kdplan.planning.validator import check_wiring
+from kdplan.search.options import check_numbers, ontology_or_default
 from kdplan.workflow.dag import Workflow
 
 _HALVINGS, _FEWEST_ROWS = 6, 16
@@ -61,11 +61,8 @@ def profile(
     """
     if not isinstance(workflow, Workflow):
         raise TaskError("profile takes one workflow, such as result.workflow or Task(...).plan().")
-    if not (isinstance(repeats, Integral) and repeats >= 2):
-        raise TaskError(f"repeats must be a whole number from 2, not {repeats!r}.")
-    if not (isinstance(random_state, Integral) and 0 <= random_state < 2**32):
-        raise TaskError(f"random_state must be from 0 to 2**32 - 1, not {random_state!r}.")
-    ontology, store = ontology or load_ontology(), Experience(experience)
+    check_numbers(repeats=repeats, random_state=random_state)
+    ontology, store = ontology_or_default(ontology), Experience(experience)
     abstract = None if is_concrete(workflow) else workflow
     if abstract:
         check_wiring(abstract, ontology)

@@ -35,10 +35,24 @@ def instantiate(
         By algorithm or family, a mapping from keywords to values: `{"PCA": {"n_components": 2}}`.
         A keyword on its own, `{"n_components": 2}`, goes to every step that takes it.
     """
-    unused = unused_settings([workflow], operators or {}, parameters or {})
-    if unused:
+    if not isinstance(workflow, Workflow):
+        raise BindingError("instantiate takes one workflow, such as what kdplan.plan returns.")
+    operators, parameters = operators or {}, parameters or {}
+    check_settings(operators, parameters)
+    if unused := unused_settings([workflow], operators, parameters):
         raise BindingError(unused)
-    return bind(workflow, operators or {}, parameters or {})
+    return bind(workflow, operators, parameters)
+
+
+def check_settings(operators: Any, parameters: Any) -> None:
+    """Refuse settings that are not mappings from names."""
+    forms = {
+        "operators": (operators, '{"SVC": "sklearn.svm.NuSVC"}'),
+        "parameters": (parameters, '{"PCA": {"n_components": 2}}'),
+    }
+    for name, (given, example) in forms.items():
+        if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
+            raise BindingError(f"{name} must map names to values, as in {example}, not {given!r}.")
 
 
 def bind(
@@ -152,7 +166,7 @@ def _bound(
             settings |= parameters[name]
     for keyword in settings:
         if accepted is not None and keyword not in accepted:
-            hint = suggest(keyword, accepted) or f" It takes: {', '.join(sorted(accepted))}."
+            hint = suggest(str(keyword), accepted) or f" It takes: {', '.join(sorted(accepted))}."
             raise BindingError(f"{step.algorithm} has no parameter {keyword!r}.{hint}")
     plain = ((keyword, _plain(step, keyword, settings[keyword])) for keyword in sorted(settings))
     return step._replace(operator=operator, parameters=tuple(plain))

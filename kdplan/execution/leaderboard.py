@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
+from kdplan.display.words import count, printable
 from kdplan.execution.metrics import METRICS
 from kdplan.execution.result import Candidate, Result
-from kdplan.workflow.labels import count, printable
 from kdplan.workflow.plumbing import AVERAGE
 from kdplan.workflow.text import summary
 
@@ -47,7 +47,7 @@ def leaderboard(result: Result) -> pd.DataFrame:
         {
             "workflow": label(candidate),
             "status": status(candidate),
-            "weight": candidate.weight,
+            "weight": candidate.weight or math.nan,
             **({result.metric: math.nan} if result.metric else {}),
             **candidate.scores,
         }

@@ -79,12 +79,14 @@ METRICS = {
 }
 
 
-def check_metric(name: str, classes: bool) -> None:
-    """Refuse a metric that cannot score this kind of model."""
-    fitting = [key for key, metric in METRICS.items() if metric.classes == classes]
+def check_metric(name: str, role: str) -> None:
+    """Refuse a metric that cannot score a Classifier, a Regressor or, with no role, anything."""
+    if not role:
+        raise TaskError("A metric scores a classifier or a regressor. For this goal, leave it out.")
+    fitting = [key for key, metric in METRICS.items() if metric.classes == (role == "Classifier")]
     if name not in fitting:
         raise TaskError(
-            f"{name!r} is not a metric for a {'classifier' if classes else 'regressor'}."
+            f"{name!r} is not a metric for a {role.lower()}."
             f"{suggest(str(name), fitting)} Choose from {', '.join(fitting)}."
         )
 

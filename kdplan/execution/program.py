@@ -69,7 +69,12 @@ class Program:
         """The model that scores are about: the first that is a goal, or else the last made."""
         made = (Source(position) for position in reversed(range(len(self.steps))))
         models = (source for source in (*self.goals, *made) if self.makes(source) & PREDICTIVE)
-        return next((source for source in models), None)
+        return next(models, None)
+
+    @property
+    def role(self) -> str:
+        """What the scored model is, a Classifier or a Regressor; "" if there is none."""
+        return min(self.makes(self.scored) & PREDICTIVE) if self.scored else ""
 
 
 @lru_cache(256)  # The candidates of a search make much the same objects.

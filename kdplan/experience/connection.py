@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from kdplan.errors import StorageError, TaskError
 from kdplan.experience import schema
 from kdplan.experience.address import shown, to_url, without_password
+from kdplan.extras import install_command
 
 _PATIENCE = 120  # Seconds to wait for another writer.
 _SMALLEST_FILE = 512  # SQLite takes some shorter files for empty, and would write over them.
@@ -188,7 +189,7 @@ def _engine(url: sa.URL) -> sa.Engine:
         return sa.create_engine(url, connect_args=waiting, pool_pre_ping=True)
     except ImportError:
         raise StorageError(
-            "PostgreSQL needs a driver. Install it with: pip install 'kdplan[postgresql]'"
+            f"PostgreSQL needs a driver. Install it with: {install_command('postgresql')}"
         ) from None
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kdplan.data.reading import read
+from kdplan.display.words import printable
 from kdplan.errors import TaskError
 from kdplan.experience import listing, runtime, schema, storing
 from kdplan.experience.address import to_pickle, to_url
@@ -27,7 +28,6 @@ from kdplan.knowledge import Described
 from kdplan.metalearning.history import History, Situation
 from kdplan.ontology.load import load_ontology
 from kdplan.workflow.dag import Workflow
-from kdplan.workflow.labels import printable
 
 if TYPE_CHECKING:
     import rdflib

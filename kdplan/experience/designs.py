@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from kdplan.knowledge import Algorithm, Description
+from kdplan.metalearning.handicaps import handicap, step_cost
 from kdplan.metalearning.history import Design, Setting
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.problem import Problem
@@ -19,7 +20,7 @@ class Designer:
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
         algorithms = ontology.catalogue.algorithms
-        self._costs = {a.iri: 1 + 10 * int(a.value("handicap") or 0) for a in algorithms}
+        self._costs = {a.iri: step_cost(a, handicap(a)) for a in algorithms}
         stable = {facet.iri for facet in ontology.catalogue.facets if facet.stable}
         self._lasting = stable - {a.value("worksOn") for a in algorithms}
         self._bare = Problem(ontology=ontology, inputs=(), goals=())

@@ -2,7 +2,7 @@
 
 import math
 from time import monotonic
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,7 @@ from kdplan.operators.table import codes_of, kind_of, seen_categories
 _PATIENCE = 20
 
 
-def default_bags(rows: int) -> int:
-    """Return how many boosters are averaged, unless the user says."""
+def _default_bags(rows: int) -> int:
     return 3 if rows < 10_000 else 1
 
 
@@ -29,6 +28,14 @@ class _Boosted(BaseEstimator):
     """
 
     hedge_: Any
+    # Settings that cost time and do no harm, so that a final fit may take them untested.
+    steadier: ClassVar = {"bags": 5}
+
+    @staticmethod
+    def effort(rows: int, bags: int | None = None) -> float:
+        """Return how many times each row is learned."""
+        # Each of n bags leaves out an nth of the rows, and a lone one leaves out a tenth.
+        return max((bags or _default_bags(rows)) - 1, 0.9)
 
     def __init__(
         self,
@@ -108,7 +115,7 @@ class _Boosted(BaseEstimator):
         data = lightgbm.Dataset(
             self._coded(X), y, weight=weights, categorical_feature=categorical, params=settings
         )
-        bags = self.bags or default_bags(rows)
+        bags = self.bags or _default_bags(rows)
         folds = inner_folds(y, classes, bags if bags > 1 else 10, self.random_state, groups)[:bags]
         if rows < 12 or not folds:  # Too few to hold any back.
             self.boosters_ = [lightgbm.train(settings, data, min(30, self.n_estimators))]

@@ -6,7 +6,6 @@ evaluations gives the same answer on any number of cores.
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from statistics import median
 from time import monotonic
 from typing import Any, Protocol
@@ -25,19 +24,6 @@ _SMALLEST_TIMED = 400  # Rows.
 _PATIENCE = 40  # Candidates in a row that gain next to nothing.
 _SLIGHT = 5e-4
 _HOPELESS = 12  # Failures, with no success.
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The limits of a search. Its times are readings of `time.monotonic`."""
-
-    began: float
-    end: float = math.inf
-    evaluations: float = math.inf
-
-    @property
-    def timed(self) -> bool:
-        return self.end < math.inf
 
 
 class Source(Protocol):
@@ -75,13 +61,14 @@ class Listed:
 class Search:
     """One search. `run` returns the fields of a Result."""
 
-    def __init__(self, contest: Contest, source: Source, finale: Finale, budget: Budget) -> None:
-        self._contest, self._source, self._finale, self._budget = contest, source, finale, budget
+    def __init__(self, contest: Contest, source: Source, finale: Finale) -> None:
+        self._contest, self._source, self._finale = contest, source, finale
+        self._budget = finale.budget
         self._screen = Screen(contest, finale.seed)
         self._cores = contest.executor.cores
         self._baseline: dict[str, float] = {}
         self._rounds: list[float] = []  # The seconds of each that gave a score.
-        self._gained = 0, budget.began, math.inf  # The count, time and loss of the last gain.
+        self._gained = 0, finale.budget.began, math.inf  # The last gain's count, time and loss.
 
     def run(self) -> dict[str, Any]:
         with self._contest.interruptible():
@@ -99,9 +86,8 @@ class Search:
         budget = self._budget
         if not budget.timed:
             return math.inf
-        whole = budget.end - budget.began
-        needed = self._finale.seconds() if self._contest.scored else whole / 5
-        return budget.end - min(needed, whole / 2)
+        needed = self._finale.seconds() if self._contest.scored else budget.seconds / 5
+        return budget.end - min(needed, budget.seconds / 2)
 
     def _goes_on(self) -> bool:
         contest, budget, now = self._contest, self._budget, monotonic()
@@ -113,7 +99,7 @@ class Search:
             return False
         count, when, _ = self._gained
         stalled = len(contest.trials) - count >= _PATIENCE
-        return not (stalled and now - when >= (budget.end - budget.began) / 4)
+        return not (stalled and now - when >= budget.seconds / 4)
 
     def _batch(self) -> list[Trial]:
         trials = self._contest.trials
@@ -181,8 +167,8 @@ class Search:
     @property
     def _allowance(self) -> float:
         """The seconds that one candidate may take: half of those left, until few are."""
-        left, whole = self._deadline - monotonic(), self._budget.end - self._budget.began
-        return max(left / 2, min(left, whole / 5))
+        left = self._deadline - monotonic()
+        return max(left / 2, min(left, self._budget.seconds / 5))
 
     def _too_slow(self, trial: Trial) -> bool:
         return self._test_seconds(trial) > self._allowance

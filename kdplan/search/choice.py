@@ -1,6 +1,6 @@
 """Choose among cross-validated candidates, and score that choice without flattering it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,11 @@ Choice = Callable[[str, Any, Sequence[Prediction], Any], Any]
 _PARTS = 5
 
 
-def default_metric(classes: bool, predictions: Sequence[Prediction]) -> str:
+def default_metric(classes: bool, scores: Sequence[Mapping[str, float]]) -> str:
     """Return the most telling metric that all the candidates can be scored by."""
     if not classes:
         return "rmse"
-    return "accuracy" if any(made.probabilities is None for made in predictions) else "log_loss"
+    return "log_loss" if all("log_loss" in each for each in scores) else "accuracy"
 
 
 def best_first(

@@ -16,7 +16,7 @@ from kdplan.execution.parallel.executor import Executor, Validation
 from kdplan.execution.parallel.sharing import StepCache
 from kdplan.execution.splits import Splits
 from kdplan.operators.table import Table
-from kdplan.search.choice import best_first, default_metric
+from kdplan.search.choice import default_metric
 from kdplan.search.progress import Progress
 from kdplan.search.trial import Trial
 from kdplan.workflow.dag import Workflow
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from kdplan.search.memory import Memory
 
 NO_PROBABILITIES = "gives no probabilities"
+MOST_PREDICTED_BYTES = 256 * 2**20
+_FEWEST_KEPT = 4
 
 
 @dataclass(kw_only=True)
@@ -56,7 +58,7 @@ class Contest:
 
     @property
     def scored(self) -> list[Trial]:
-        """The candidates that have been cross-validated."""
+        """The candidates that have been cross-validated, but for those let go as poor."""
         return [trial for trial in self.trials if trial.prediction is not None]
 
     def job(self, trial: Trial) -> Job:
@@ -121,21 +123,37 @@ class Contest:
         try:
             yield
         except KeyboardInterrupt:
-            if not self.scored:
+            if not (finished := sum(bool(trial.scores) for trial in self.trials)):
                 raise
             self.alarms.append(
-                f"The search was interrupted. This is the best of the {len(self.scored)} of "
+                f"The search was interrupted. This is the best of the {finished} of "
                 f"{len(self.trials)} candidates that had finished."
             )
 
     def best_first(self) -> list[Trial]:
         """Order the candidates by score or, if none has one, list those that have not failed."""
-        if not (scored := self.scored) or self.splits is None:
+        if not self.scored:
             return [trial for trial in self.trials if trial.error is None]
-        predictions = [trial.prediction for trial in scored if trial.prediction is not None]
-        self.metric = self.metric or default_metric(self.classes, predictions)
-        order = best_first(self.metric, self.truth, predictions, self.splits.fold_of)
-        return [scored[i] for i in order]
+        self.metric = self._deciding_metric()
+        return self._ranked(self.metric)
+
+    def _deciding_metric(self) -> str:
+        return self.metric or default_metric(self.classes, [t.scores for t in self.scored])
+
+    def _ranked(self, metric: str) -> list[Trial]:
+        """Ties keep their order, which is by suitability."""
+        sign = METRICS[metric].sign
+        return sorted(self.scored, key=lambda t: sign * t.scores.get(metric, sign * math.inf))
+
+    def _let_go(self) -> None:
+        """Free the predictions of the worst candidates, if all would take too much memory."""
+        assert self.examples is not None and self.splits is not None
+        labels = self.examples.classes if self.classes else None
+        size = 8 * len(self.splits.rows) * (1 if labels is None else 1 + len(labels))
+        kept = max(MOST_PREDICTED_BYTES // size, _FEWEST_KEPT)
+        for trial in self._ranked(self._deciding_metric())[kept:]:
+            if not trial.weight:
+                trial.prediction = None
 
     def fit_first(self, finalists: Iterable[Trial]) -> tuple[Trial, Fit]:
         """Fit the first of some candidates that does not fail."""
@@ -199,6 +217,8 @@ class Contest:
             self.memory.record(trial.abstract, trial.workflow, program, made, scores)
         trial.error, trial.seconds = error, sum(made.fold_seconds)
         trial.scores, trial.prediction = ({}, None) if error else (scores, prediction)
+        if trial.scores:
+            self._let_go()
 
 
 def _all_failed(trials: list[Trial]) -> KdplanError:

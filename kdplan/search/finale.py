@@ -11,9 +11,10 @@ import numpy as np
 
 from kdplan.execution.metrics import all_scores
 from kdplan.knowledge import Description
+from kdplan.operators import registry
 from kdplan.operators.base import Prediction
-from kdplan.operators.boosting import default_bags
 from kdplan.search.averaging import joined
+from kdplan.search.budget import Budget
 from kdplan.search.choice import Choice, averaged, best_alone, unflattered
 from kdplan.search.contest import Contest
 from kdplan.search.outcome import outcome
@@ -27,8 +28,7 @@ _CHOICES = 5  # The scores need the choice to be made again for each fold.
 _SLACK = 0.2  # Seconds, for what is not timed.
 _GRACE = 0.4  # Seconds past the budget at which boosting is cut short.
 _THREADED = ("boosting", "forest")  # Alone in the final fit, these use every core.
-_BAGS = 5
-_BAGGING_SHARE = 0.3  # Of the budget: the most that a final fit with more bags may take.
+_STEADY_SHARE = 0.3  # Of the budget: the most that a final fit with steadier settings may take.
 _UNTIMED_ROWS = 10_000
 
 
@@ -39,9 +39,8 @@ class Finale:
     contest: Contest
     average: Description | None
     seed: int
-    began: float
-    end: float
-    may_bag: bool  # The search has set the parameters, and so may change them.
+    budget: Budget
+    may_steady: bool  # The search has set the parameters, and so may change them.
     _pool: list[Trial] = field(default_factory=list)
     _choosing: float = 0.0  # The seconds of the last choice.
 
@@ -74,18 +73,17 @@ class Finale:
 
     def seconds(self) -> float:
         """Return how long the search should leave for its end."""
-        bagged = self._fit_seconds(bagged=True)
-        modest = bagged <= _BAGGING_SHARE * (self.end - self.began)
-        fit = bagged if modest else self._fit_seconds(bagged=False)
+        if (fit := self._fit_seconds(steady=True)) > _STEADY_SHARE * self.budget.seconds:
+            fit = self._fit_seconds(steady=False)
         return fit + (1 + _CHOICES) * self._choosing + _SLACK
 
-    def _fit_seconds(self, bagged: bool) -> float:
+    def _fit_seconds(self, steady: bool) -> float:
         cores = [0.0] * self.contest.executor.cores
         for trial in self._members:
-            heapq.heapreplace(cores, cores[0] + self._own_seconds(trial, bagged))
+            heapq.heapreplace(cores, cores[0] + self._own_seconds(trial, steady))
         return _CAUTION * max(cores)
 
-    def _own_seconds(self, trial: Trial, bagged: bool = False) -> float:
+    def _own_seconds(self, trial: Trial, steady: bool = False) -> float:
         examples, splits = self.contest.examples, self.contest.splits
         assert examples is not None and splits is not None
         seconds = trial.seconds_for(len(examples))
@@ -93,15 +91,16 @@ class Finale:
             s.spec.value("approach") in _THREADED for s in trial.workflow.steps
         ):
             seconds /= self.contest.executor.cores**0.6
-        if not any(map(self._takes_bags, trial.workflow.steps)):
-            return seconds
-        # Each of n bags leaves out an nth of the rows, and a lone one leaves out a tenth.
-        tested, final = default_bags(splits.train_rows), default_bags(len(examples))
-        return seconds * max((_BAGS if bagged else final) - 1, 0.9) / max(tested - 1, 0.9)
+        for step in filter(self._can_steady, trial.workflow.steps):
+            learner = registry.find(step.operator)
+            final = learner.effort(len(examples), **(learner.steadier if steady else {}))
+            return seconds * final / learner.effort(splits.train_rows)
+        return seconds
 
-    def _takes_bags(self, step: Step) -> bool:
-        own = step.spec.is_a("LightGBM") and step.operator == step.spec.value("operator")
-        return self.may_bag and own and "bags" not in dict(step.parameters)
+    def _can_steady(self, step: Step) -> bool:
+        """Say whether a step's operator offers `steadier` settings, of which none is set yet."""
+        offered = getattr(registry.find(step.operator), "steadier", {}) if self.may_steady else {}
+        return bool(offered) and offered.keys().isdisjoint(dict(step.parameters))
 
     def conclude(self, quickest: Iterator[Trial]) -> dict[str, Any]:
         """Fit the best model that there is time for, and return the fields of a Result."""
@@ -125,18 +124,19 @@ class Finale:
 
     def _must_shrink(self) -> bool:
         # Once the time is up, even the quickest average overruns, and losing it would gain nothing.
-        return self._overrun(bagged=False) > 0 and self._fit_seconds(bagged=False) > _GRACE
+        return self._overrun(steady=False) > 0 and self._fit_seconds(steady=False) > _GRACE
 
-    def _overrun(self, bagged: bool) -> float:
-        return monotonic() + self._fit_seconds(bagged) + _CHOICES * self._choosing - self.end
+    def _overrun(self, steady: bool) -> float:
+        needed = self._fit_seconds(steady) + _CHOICES * self._choosing
+        return monotonic() + needed - self.budget.end
 
     def _finalists(self, made: dict[Trial, Prediction]) -> Iterator[Trial]:
         contest, members = self.contest, self._members
         assert contest.splits is not None and contest.metric is not None
-        if self.end < math.inf and self._overrun(bagged=True) <= 0:
+        if self.budget.timed and self._overrun(steady=True) <= 0:
             for trial in members:
-                if any(map(self._takes_bags, trial.workflow.steps)):
-                    self._bag(trial)
+                if any(map(self._can_steady, trial.workflow.steps)):
+                    self._steady(trial)
         truth, fold_of = contest.truth, contest.splits.fold_of
         fair = unflattered(contest.metric, truth, self._predictions, fold_of, self._choose)
         first = members[0]
@@ -156,28 +156,28 @@ class Finale:
         workflow = joined([trial.workflow for trial in members], self.average, weights)
         return Trial(abstract, workflow, origin="ensemble")
 
-    def _bag(self, trial: Trial) -> None:
-        """Spend time that is left on more bags, which steady a model and need no testing."""
+    def _steady(self, trial: Trial) -> None:
+        """Spend time that is left on settings that need no testing."""
+
+        def steadied(step: Step) -> Step:
+            settings = [*step.parameters, *registry.find(step.operator).steadier.items()]
+            return step._replace(parameters=tuple(sorted(settings)))
+
         workflow = trial.workflow
-        steps = [
-            step._replace(parameters=tuple(sorted([*step.parameters, ("bags", _BAGS)])))
-            if self._takes_bags(step)
-            else step
-            for step in workflow.steps
-        ]
+        steps = [steadied(step) if self._can_steady(step) else step for step in workflow.steps]
         trial.workflow = assemble(workflow.inputs, steps, workflow.goals, workflow.cost)
         trial.job = None
 
     def _hurry(self, trial: Trial, most_rows: float = math.inf) -> None:
         """Hold a final fit to the budget: on a sample, if all the rows would take too long."""
         contest = self.contest
-        if self.end == math.inf or contest.examples is None or contest.splits is None:
+        if not self.budget.timed or contest.examples is None or contest.splits is None:
             return
         if trial.scores and len(contest.job(trial).evaluations) == len(trial.workflow.goals):
             return  # There is nothing left to fit.
         every, rows = len(contest.examples), None
         if trial.pace:
-            left = max(self.end - monotonic(), _GRACE)
+            left = max(self.budget.end - monotonic(), _GRACE)
             share = left / (_CAUTION * self._own_seconds(trial))
             most_rows = max(share * every, max(trial.pace) if trial.scores else 0, _UNTIMED_ROWS)
         if most_rows < 0.9 * every:
@@ -186,7 +186,7 @@ class Finale:
                 f"The budget allowed the final fit only {len(rows):,} of the {every:,} examples. "
                 "Raise time_budget to use them all."
             )
-        contest.job(trial).hurry(max(self.end, monotonic()) + _GRACE, rows)
+        contest.job(trial).hurry(max(self.budget.end, monotonic()) + _GRACE, rows)
 
     def _untested(self, quickest: Iterator[Trial]) -> Iterator[Trial]:
         """Yield what to fit when nothing has been cross-validated."""

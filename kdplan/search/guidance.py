@@ -19,7 +19,7 @@ from kdplan.planning.domain import Domain
 from kdplan.planning.problem import Problem
 from kdplan.planning.repair import around, essential
 from kdplan.planning.task import Task
-from kdplan.search.suitability import at_plain_cost, suitability_costs
+from kdplan.search.suitability import Suitability, at_plain_cost
 from kdplan.workflow.dag import Workflow
 from kdplan.workflow.labels import JOIN, SELECT
 
@@ -47,10 +47,12 @@ def replan(design: Design, make_task: Callable[..., Task]) -> Workflow | None:
     An algorithm is dropped if it is unknown, avoided, impossible, or has no columns to work on.
     Without its learner there is no workflow.
     """
-    task = make_task()
-    costs = suitability_costs(task, lambda algorithm: bool(algorithm.value("operator")))
-    problem = replace(task.problem, costs=costs)
-    found = [_algorithm(task.ontology, name) for name in design.algorithms]
+    return repaired(design, _by_suitability(make_task()))
+
+
+def repaired(design: Design, problem: Problem) -> Workflow | None:
+    """Do as `replan` does, with the problem's own costs for what is added."""
+    found = [_algorithm(problem.ontology, name) for name in design.algorithms]
     chosen = [algorithm for algorithm in found if algorithm is not None]
     learners = essential(problem, chosen)
     if not learners or None in found[found.index(learners[-1]) :]:
@@ -84,18 +86,23 @@ def learned_costs(
     prefer: str | None = None,
 ) -> transitions.Costs:
     """Return costs for the task, under which workflows like the past winners come first."""
-    ontology = make_task().ontology
+    problem = _by_suitability(make_task())
+    ontology = problem.ontology
     votes = transitions.performance(preferred(history, prefer, ontology).losses.to_numpy())
     weights = pd.Series(transitions.dataset_kernel(history.features, situation) @ votes)
     shapes = pd.Series([Design(design.algorithms) for design in history.losses], dtype=object)
     weighted = []
     for design, weight in weights.groupby(shapes, sort=False).sum().nlargest(_MOST_SHAPES).items():
-        if workflow := replan(design, make_task):
+        if workflow := repaired(design, problem):
             iris, wiring = zip(*((step.iri, step.inputs) for step in workflow.steps), strict=True)
             weighted.append((transitions.edges_of(iris, wiring, workflow.goals), weight))
     algorithms = ontology.catalogue.algorithms
     costs = transitions.transition_costs(weighted, len(algorithms))
     return costs | transitions.preference_costs(algorithms, prefer)
+
+
+def _by_suitability(task: Task) -> Problem:
+    return Suitability(task, lambda algorithm: bool(algorithm.value("operator"))).problem
 
 
 def _algorithm(ontology: Ontology, name: str) -> Algorithm | None:

@@ -1,32 +1,48 @@
-"""The fields of a Result that come from running."""
+"""Describe a run as a Result."""
 
+from datetime import UTC, datetime, timedelta
+from time import monotonic
 from typing import Any
 
 from kdplan.execution.evaluation import evaluate, held_out
+from kdplan.execution.inputs import summary
 from kdplan.execution.job import UNCONVERGED, Fit
-from kdplan.execution.result import Candidate
+from kdplan.execution.result import Candidate, Result
 from kdplan.operators.base import Prediction
+from kdplan.search.budget import Budget
 from kdplan.search.choice import unflattered
 from kdplan.search.contest import Contest
+from kdplan.search.request import Request
 from kdplan.search.trial import Trial
 
 _MOST_FAILURES = 5
 
 
-def best_of(contest: Contest, trials: list[Trial], validate: bool) -> dict[str, Any]:
-    """Cross-validate some candidates, unless told not to, and fit the best."""
-    if validate:
-        with contest.interruptible():
-            contest.cross_validate(contest.recall(contest.enter(trials)))
-    else:
-        contest.trials += trials
-    return outcome(contest, *contest.fit_first(contest.best_first()))
+def as_result(fields: dict[str, Any], request: Request, budget: Budget) -> Result:
+    """Add to what `outcome` gave all that is known of the request."""
+    read = (note for given in request.inputs for note in getattr(given, "notes", ()))
+    notes, now, ended = [*read, *fields["notes"]], monotonic(), datetime.now(UTC)
+    if (late := now - budget.end) > max(1, 0.05 * budget.seconds):
+        notes.append(f"The time budget was overrun by {late:.1f} s.")
+    # What casts doubt on the scores comes first.
+    notes = sorted(dict.fromkeys(notes), key=lambda note: "copy of the target" not in note)
+    return Result(
+        **fields | {"notes": tuple(notes)},
+        task=request.task,
+        data=tuple(map(summary, request.inputs)),
+        random_state=int(request.options.random_state),
+        started=ended - timedelta(seconds=now - budget.began),
+        ended=ended,
+    )
 
 
 def outcome(
     contest: Contest, winner: Trial, fit: Fit, made: Prediction | None = None
 ) -> dict[str, Any]:
-    """Describe a run. `made` is what the way of choosing predicts, if that was not by score."""
+    """Return the fields that come from running.
+
+    `made` is what the way of choosing predicts, if that was not by score.
+    """
     tried = [t for t in contest.trials if t is winner or t.error or t.dropped or t.scores]
     # That a long shot failed is no news, and the leaderboard has it.
     failed = (t for t in tried if t.error and not (t.doubtful and t.origin == "experience"))

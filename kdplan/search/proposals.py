@@ -2,72 +2,29 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from itertools import cycle, islice
 from random import Random
 from statistics import median
-from typing import Any
 
 from kdplan.errors import BindingError
-from kdplan.execution.binding import bind, has_operator
+from kdplan.execution.binding import bind
 from kdplan.execution.metrics import METRICS
-from kdplan.execution.program import compile_program
-from kdplan.knowledge import Algorithm
 from kdplan.metalearning.history import Design
 from kdplan.planning.constraints import Avoid
-from kdplan.planning.task import Task
 from kdplan.search.advice import Advice
 from kdplan.search.diagnosis import Diagnosis, diagnose_failure, diagnose_scores, remedy
-from kdplan.search.guidance import design_of, parameters_of, readable, replan
-from kdplan.search.suitability import handicaps, ranked
+from kdplan.search.guidance import design_of, readable, repaired
+from kdplan.search.request import Request
 from kdplan.search.trial import TOO_SLOW, Trial
 from kdplan.search.variation import Variation, with_step
 from kdplan.search.weights import BALANCED
 from kdplan.workflow.dag import Workflow
 
-FEW = 4
 _DRAWS = 20  # So many of one source's offers may be refused before another is asked.
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for, and how its workflows are bound."""
-
-    task: Task
-    make_task: Callable[..., Task]
-    operators: Mapping[str, str]
-    parameters: Mapping[str, Any]
-    prefer: str | None = None
-
-    def suited(self, exhaust: bool) -> Iterator[Workflow]:
-        """Yield workflows in the ontology's order."""
-        can_run = partial(has_operator, operators=self.operators)
-        return ranked(self.task, self.make_task, can_run, exhaust=exhaust)
-
-    @cached_property
-    def few(self) -> list[Workflow]:
-        """The ontology's first choices, which work in different ways; one, with no model."""
-        found = self.suited(exhaust=False)
-        first = next(found)
-        scored = compile_program(first, self.task.ontology).scored is not None
-        return [first, *islice(found, (FEW - 1) * scored)]
-
-    @cached_property
-    def usable(self) -> dict[Algorithm, int]:
-        """The algorithms that can run, with their handicaps on this data."""
-        points, algorithms = handicaps(self.task), self.task.ontology.catalogue.algorithms
-        return {a: points[a.iri] for a in algorithms if has_operator(a, self.operators)}
-
-    def trial(self, abstract: Workflow, design: Design | None = None, origin: str = "") -> Trial:
-        advised = parameters_of(design) if design else {}
-        workflow = bind(abstract, self.operators, self.parameters, advised)
-        unsuited = {str(kind) for step in abstract.steps for kind in step.spec.values("illSuits")}
-        entails = self.task.ontology.entails
-        doubtful = any(entails(given, kind) for given in abstract.inputs for kind in unsuited)
-        return Trial(abstract, workflow, design, origin, doubtful)
 
 
 class Proposer:
@@ -77,17 +34,18 @@ class Proposer:
     """
 
     def __init__(
-        self, request: Request, advice: Advice, metric: str, seed: int, first: Sequence[Workflow]
+        self, request: Request, advice: Advice, metric: str, first: Sequence[Workflow]
     ) -> None:
-        self.request, self.advice, self._metric = request, advice, metric
-        self._random = Random(seed)
+        self._request, self._advice, self._metric = request, advice, metric
+        self._problem, self._usable = request.suitability.problem, request.suitability.usable
+        self._random = Random(int(request.options.random_state))
         self._seen: set[Workflow] = set()
-        self._asked: set[Design] = set()
+        self._unasked = set(advice.history.losses.columns)
         self._plans: dict[tuple[str, ...], Workflow | None] = {}
         self._diagnosed: set[tuple[str, str]] = set()
         self._urgent = deque(map(self._suited, first))
         self._doubtful: deque[Trial] = deque()
-        self._others = request.suited(exhaust=True)
+        self._others = request.suitability.ranked(exhaust=True)
         self._turns = cycle([self._varied, self._unusual, self._varied])
 
     def propose(self, trials: Sequence[Trial]) -> Trial | None:
@@ -99,7 +57,7 @@ class Proposer:
                     self._seen.add(trial.workflow)
                     return trial
         # A preference gives way if nothing meets it.
-        return None if trials else self._suited(self.request.few[0])
+        return None if trials else self._suited(self._request.few[0])
 
     def opening(self, count: int) -> list[Trial]:
         """Return a few candidates, each chosen to do well where those before it do not."""
@@ -110,17 +68,17 @@ class Proposer:
 
     def quickest(self) -> Iterator[Trial]:
         """Yield sound candidates, the quickest first."""
-        planned = (self._planned(design, "quickest") for design in self.advice.quickest())
+        planned = (self._planned(design, "quickest") for design in self._advice.quickest())
         yield from (t for t in planned if t and not t.doubtful and self._is_preferred(t))
-        yield from map(self._suited, self.request.few)
+        yield from map(self._suited, self._request.few)
 
     def review(self, trial: Trial, baseline: dict[str, float], leads: bool) -> None:
         """Look for the cause of a failure, or of what holds the best candidate back."""
         if not trial.scores:
-            self._repair(trial, diagnose_failure(trial, self.advice.features))
+            self._repair(trial, diagnose_failure(trial, self._advice.features))
         elif leads or self._metric in BALANCED:
             self._repair(
-                trial, diagnose_scores(trial, self._metric, baseline, self.advice.features)
+                trial, diagnose_scores(trial, self._metric, baseline, self._advice.features)
             )
 
     def _repair(self, trial: Trial, diagnosis: Diagnosis | None) -> None:
@@ -129,20 +87,19 @@ class Proposer:
             return
         self._diagnosed.add((diagnosis.name, trial.name))
         assert trial.design is not None
-        origin, repaired = f"repair: {diagnosis.name}", None
+        origin, mended = f"repair: {diagnosis.name}", None
         if diagnosis.culprit is not None:
-            problem = self.request.task.problem
             ban = Avoid(f"avoid {diagnosis.culprit.name}", frozenset([diagnosis.culprit.iri]))
-            without = Task.of(replace(problem, constraints=(*problem.constraints, ban)))
-            repaired = self._trial(trial.design, replan(trial.design, lambda: without), origin)
-        elif cure := remedy(diagnosis, self.request.usable):
-            repaired = self._planned(with_step(trial, cure), origin)
-        self._urgent.extend(filter(None, [repaired]))
+            without = replace(self._problem, constraints=(*self._problem.constraints, ban))
+            mended = self._trial(trial.design, repaired(trial.design, without), origin)
+        elif cure := remedy(diagnosis, self._usable):
+            mended = self._planned(with_step(trial, cure), origin)
+        self._urgent.extend(filter(None, [mended]))
 
     def _is_preferred(self, trial: Trial) -> bool:
-        if self.request.prefer != "readable" or trial.design is None:
+        if self._request.options.prefer != "readable" or trial.design is None:
             return True
-        return readable(trial.design, self.request.task.ontology) > 0
+        return readable(trial.design, self._problem.ontology) > 0
 
     def _pressing(self, trials: Sequence[Trial]) -> Iterator[Trial]:
         while self._urgent:
@@ -157,9 +114,9 @@ class Proposer:
             if tried.design and tried.dropped != TOO_SLOW:
                 failed = tried.error or tried.dropped
                 losses.setdefault(tried.design, math.inf if failed else middling)
-        for design in self.advice.after(losses):
-            if design not in self._asked:
-                self._asked.add(design)
+        for design in self._advice.after(losses) if self._unasked.difference(losses) else ():
+            if design in self._unasked:
+                self._unasked.remove(design)
                 if (trial := self._planned(design, "experience")) and trial.doubtful:
                     self._doubtful.append(trial)
                 elif trial:
@@ -174,12 +131,12 @@ class Proposer:
 
     @cached_property
     def _variation(self) -> Variation:
-        return Variation(self.request.usable, self._random)
+        return Variation(self._usable, self._random)
 
     def _unusual(self, trials: Sequence[Trial]) -> Iterator[Trial]:
         """Yield what experience favours and the ontology doubts; then what else there is."""
         if not self._seen:
-            yield from map(self._suited, self.request.few)
+            yield from map(self._suited, self._request.few)
         while self._doubtful:
             yield self._doubtful.popleft()
         for abstract in islice(self._others, _DRAWS):
@@ -187,18 +144,18 @@ class Proposer:
                 yield self._suited(abstract)
 
     def _suited(self, abstract: Workflow) -> Trial:
-        design = design_of(bind(abstract, self.request.operators, {}), self.request.task.ontology)
-        return self.request.trial(abstract, design, "ontology")
+        plain = bind(abstract, self._request.options.operators, {})
+        return self._request.trial(abstract, design_of(plain, self._problem.ontology), "ontology")
 
     def _planned(self, design: Design, origin: str) -> Trial | None:
         if design.algorithms not in self._plans:
-            self._plans[design.algorithms] = replan(design, lambda: self.request.task)
+            self._plans[design.algorithms] = repaired(design, self._problem)
         return self._trial(design, self._plans[design.algorithms], origin)
 
     def _trial(self, design: Design, abstract: Workflow | None, origin: str) -> Trial | None:
-        if abstract is None or not all(step.spec in self.request.usable for step in abstract.steps):
+        if abstract is None or not all(step.spec in self._usable for step in abstract.steps):
             return None
         try:
-            return self.request.trial(abstract, design, origin)
+            return self._request.trial(abstract, design, origin)
         except BindingError:  # The user's setting for a family does not fit this member.
             return None

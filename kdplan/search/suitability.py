@@ -1,113 +1,92 @@
 """Which workflows to try first: the ontology's view of what suits the data, as planning costs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 from kdplan.errors import LimitError
 from kdplan.expressions import KD
 from kdplan.knowledge import Algorithm
+from kdplan.metalearning.handicaps import handicap, step_cost
+from kdplan.planning.problem import Problem
+from kdplan.planning.task import Task
 from kdplan.workflow.dag import Workflow
 
-if TYPE_CHECKING:
-    from kdplan.planning.task import Task
-
-# A point of handicap outweighs the steps that prepare a learner's data.
-_POINT = 10
 _SUITS, _ILL_SUITS = -2, 10
 # Added to the handicap of learners like one that was tried, and of that one itself.
 _SAME_APPROACH, _SAME_LEARNER = 5, 100
 _NO_OPERATOR = 10_000
-# Partial workflows to try for each further variant; proving that none is left can take long.
+# Partial workflows to try for each further variant. Proving that none is left can take long, and
+# a time budget cannot interrupt planning.
 _PATIENCE = 5_000
 
 
-def handicaps(task: "Task") -> dict[str, int]:
-    """Return how far each algorithm stands behind the first choice for a task's inputs."""
-    ontology, holds = task.ontology, dict[Any, bool]()
+class Suitability:
+    """How well each algorithm suits a task's inputs."""
 
-    def matches(algorithm: Algorithm, trait: str) -> int:
-        for kind in algorithm.values(trait):
-            if kind not in holds:
-                holds[kind] = any(ontology.entails(given, str(kind)) for given in task.inputs)
-        return sum(holds[kind] for kind in algorithm.values(trait))
+    def __init__(self, task: Task, can_run: Callable[[Algorithm], bool]) -> None:
+        self._task, inputs, entails = task, task.inputs, task.ontology.entails
+        self._holds = cache(lambda kind: any(entails(given, str(kind)) for given in inputs))
+        handicaps = {a: self._handicap(a) for a in task.ontology.catalogue.algorithms}
+        # The algorithms that can run, with their handicaps on this data.
+        self.usable = {a: points for a, points in handicaps.items() if can_run(a)}
+        self._points = {a: n + _NO_OPERATOR for a, n in handicaps.items()} | self.usable
+        # The task, with costs under which the most suitable workflow that can run is the cheapest.
+        self.problem = self._costed(self._points)
 
-    return {
-        algorithm.iri: max(
-            0, int(algorithm.value("handicap") or 0) + _SUITS * matches(algorithm, "suits")
-        )
-        + _ILL_SUITS * matches(algorithm, "illSuits")
-        for algorithm in ontology.catalogue.algorithms
-    }
+    def doubts(self, workflow: Workflow) -> bool:
+        """Say whether some step ill suits the data."""
+        return any(self._matches(step.spec, "illSuits") for step in workflow.steps)
 
+    def ranked(self, *, exhaust: bool) -> Iterator[Workflow]:
+        """Yield valid workflows: the most suitable first, then each unlike those before it.
 
-def ranked(
-    task: "Task",
-    make_task: Callable[..., "Task"],
-    can_run: Callable[[Algorithm], bool],
-    *,
-    exhaust: bool,
-) -> Iterator[Workflow]:
-    """Yield valid workflows: the most suitable first, then each unlike those before it.
-
-    Unless asked to `exhaust` the task, it stops at the first workflow whose learners ill suit
-    the data or work like earlier ones. A workflow that cannot run comes only if no other does.
-    """
-    algorithms = task.ontology.catalogue.algorithms
-    points = _points(task, can_run)
-    first, seen, tried = dict(points), set[Workflow](), set[Any]()
-
-    def costed(points: Mapping[str, int], **options: int) -> "Task":
-        return make_task(costs=_costs(algorithms, points), **options)
-
-    while (workflow := costed(points).plan()) not in seen:
-        learners = _learners(task, workflow)
-        approaches = set(map(_approach, learners))
-        poor = any(first[learner.iri] >= _SAME_APPROACH for learner in learners)
-        if seen and not exhaust and (poor or approaches <= tried):
-            return
-        seen.add(workflow)
-        yield at_plain_cost(workflow)
-        tried |= approaches
-        for algorithm in algorithms:
-            points[algorithm.iri] += _SAME_APPROACH * (_approach(algorithm) in approaches)
-            points[algorithm.iri] += _SAME_LEARNER * (algorithm in learners)
-    with suppress(LimitError):
-        for workflow in costed(first, limit=_PATIENCE).workflows() if exhaust else ():
-            if not all(can_run(step.spec) for step in workflow.steps):
+        Unless asked to `exhaust` the task, it stops at the first workflow whose learners ill suit
+        the data or work like earlier ones. A workflow that cannot run comes only if no other does.
+        """
+        points, seen, tried = dict(self._points), set[Workflow](), set[Any]()
+        while (workflow := Task.of(self._costed(points)).plan()) not in seen:
+            learners = _learners(self._task, workflow)
+            approaches = set(map(_approach, learners))
+            poor = any(self._points[learner] >= _SAME_APPROACH for learner in learners)
+            if seen and not exhaust and (poor or approaches <= tried):
                 return
-            if workflow not in seen:
-                yield at_plain_cost(workflow)
+            seen.add(workflow)
+            yield at_plain_cost(workflow)
+            tried |= approaches
+            for algorithm in points:
+                points[algorithm] += _SAME_APPROACH * (_approach(algorithm) in approaches)
+                points[algorithm] += _SAME_LEARNER * (algorithm in learners)
+        if exhaust:
+            yield from (at_plain_cost(other) for other in self._all() if other not in seen)
 
+    def _all(self) -> Iterator[Workflow]:
+        with suppress(LimitError):
+            for workflow in Task.of(replace(self.problem, limit=_PATIENCE)).workflows():
+                if not all(step.spec in self.usable for step in workflow.steps):
+                    return
+                yield workflow
 
-def suitability_costs(task: "Task", can_run: Callable[[Algorithm], bool]) -> dict[str, int]:
-    """Return step costs under which the most suitable workflow that can run is the cheapest."""
-    return _costs(task.ontology.catalogue.algorithms, _points(task, can_run))
+    def _handicap(self, algorithm: Algorithm) -> int:
+        eased = max(0, handicap(algorithm) + _SUITS * self._matches(algorithm, "suits"))
+        return eased + _ILL_SUITS * self._matches(algorithm, "illSuits")
 
+    def _matches(self, algorithm: Algorithm, trait: str) -> int:
+        return sum(map(self._holds, algorithm.values(trait)))
 
-def _points(task: "Task", can_run: Callable[[Algorithm], bool]) -> dict[str, int]:
-    points = handicaps(task)
-    for algorithm in task.ontology.catalogue.algorithms:
-        points[algorithm.iri] += _NO_OPERATOR * (not can_run(algorithm))
-    return points
-
-
-def _costs(algorithms: Iterable[Algorithm], points: Mapping[str, int]) -> dict[str, int]:
-    return {a.iri: _cost(a) + _POINT * points[a.iri] for a in algorithms}
-
-
-def _cost(algorithm: Algorithm) -> int:
-    cost = algorithm.value("cost")
-    return 1 if cost is None else int(cost)
+    def _costed(self, points: Mapping[Algorithm, int]) -> Problem:
+        return replace(self._task.problem, costs={a.iri: step_cost(a, points[a]) for a in points})
 
 
 def at_plain_cost(workflow: Workflow) -> Workflow:
     """Return a workflow at the cost that the ontology gives its steps."""
-    cost = sum(_cost(step.spec) for step in workflow.steps)
+    cost = sum(step_cost(step.spec) for step in workflow.steps)
     return Workflow(workflow.inputs, workflow.steps, workflow.goals, cost)
 
 
-def _learners(task: "Task", workflow: Workflow) -> list[Algorithm]:
+def _learners(task: Task, workflow: Workflow) -> list[Algorithm]:
     """Return the algorithms that make a mining result from something else."""
 
     def mined(description: Any) -> bool:

@@ -175,7 +175,7 @@ def test_the_search_serves_related_tables():
         ({"time_budget": "30s"}, "seconds above 0"),
         ({"time_budget": float("nan")}, "seconds above 0"),
         ({"time_budget": 5, "folds": 0}, "Leave out folds=0"),
-        ({"prefer": "fast"}, "'speed' or 'readable'"),
+        ({"prefer": "fast"}, "'speed', 'readable' or None"),
     ],
 )
 def test_bad_options_are_refused(options, message):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from numbers import Real
+from importlib.util import find_spec
 from typing import Any
 
 from kdplan.errors import KdplanError, RunError, TaskError
@@ -17,6 +17,7 @@ from kdplan.execution.parallel.processes import Crew, start_workers
 from kdplan.execution.parallel.sharing import StepCache, find_shares
 from kdplan.execution.parallel.work import Bench, Outcome, Status, Task
 from kdplan.execution.splits import Splits
+from kdplan.extras import install_command
 from kdplan.operators.base import Prediction
 
 FOLD_TIMEOUT = 3600.0
@@ -44,13 +45,11 @@ class Executor:
     fold_timeout: float | None = None
 
     def __post_init__(self) -> None:
-        limit = self.fold_timeout
-        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
-            raise TaskError(f"fold_timeout must be a number of seconds above 0, not {limit!r}.")
         if self.client is not None and not hasattr(self.client, "scheduler_info"):
+            missing = f" Dask is not installed. Install it with: {install_command('dask')}"
             raise TaskError(
                 f"client must be a dask.distributed.Client, not a {type(self.client).__name__}. "
-                "For an address, pass Client(address)."
+                f"For an address, pass Client(address).{'' if find_spec('distributed') else missing}"
             )
         if self.client is not None and self.client.status != "running":
             raise TaskError(f"The Dask client is {self.client.status}. Pass one that is running.")
