@@ -1,6 +1,6 @@
 """Fit a scikit-learn estimator on a table, whatever the table's size and storage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,19 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.utils import get_tags
+from sklearn.utils import gen_batches, get_tags
 
 from kdplan.errors import LimitError
 from kdplan.operators.base import Context, Operator
 from kdplan.operators.table import Table
 
 MOST_DENSE_CELLS = 250_000_000
+_BATCH_CELLS = 2**17  # A megabyte.
+
+
+def batches(rows: int, columns: int) -> Iterator[slice]:
+    """Yield slices of rows, so that the copies that work on one makes stay small."""
+    return gen_batches(rows, max(256, _BATCH_CELLS // columns))
 
 
 def dense(features: Any) -> Any:

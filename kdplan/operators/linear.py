@@ -15,8 +15,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.utils import Tags, check_array
 
+from kdplan.operators.fitting import batches
 from kdplan.operators.folds import inner_folds
 from kdplan.operators.hedging import hedge
+from kdplan.operators.ridge import best_ridge
 
 _RIDGE_PENALTIES = tuple(10.0 ** (half / 2) for half in range(-8, 11))
 _INVERSE_PENALTIES = (0.0003, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1000.0)
@@ -58,7 +60,10 @@ class TunedLogisticRegression(ClassifierMixin, _Tuned):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        X = _matrix(X)
+        return self.fit_matrix(_matrix(X), y, sample_weight, groups)
+
+    def fit_matrix(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        """Fit on a matrix that is checked already, in whatever precision it has."""
         self.classes_, y = np.unique(y, return_inverse=True)
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
         folds = inner_folds(y, True, 3, self.random_state, groups)
@@ -93,11 +98,23 @@ class TunedRidge(RegressorMixin, _Tuned):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        X, y = _matrix(X), np.asarray(y, dtype=float)
-        if groups is None and min(X.shape) <= _MOST_TO_DECOMPOSE:
-            self.model_ = RidgeCV(_RIDGE_PENALTIES).fit(X, y, sample_weight)
+        return self.fit_matrix(_matrix(X), y, sample_weight, groups)
+
+    def fit_matrix(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        """Fit on a matrix that is checked already, in whatever precision it has."""
+        y = np.asarray(y, dtype=float)
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        closed_form = groups is None and min(X.shape) <= _MOST_TO_DECOMPOSE
+        if closed_form and X.shape[0] > X.shape[1]:
+            self.coef_, self.intercept_ = best_ridge(X, y, weights, _RIDGE_PENALTIES)
             return self
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        X = _matrix(X)  # Small penalties need double precision.
+        model = RidgeCV(_RIDGE_PENALTIES) if closed_form else self._by_folds(X, y, weights, groups)
+        model.fit(X, y, weights)
+        self.coef_, self.intercept_ = model.coef_, model.intercept_
+        return self
+
+    def _by_folds(self, X: Any, y: Any, weights: Any, groups: Any) -> Ridge:
         folds = inner_folds(y, False, 3, self.random_state, groups)
 
         @cache
@@ -108,11 +125,10 @@ class TunedRidge(RegressorMixin, _Tuned):
                 total += weights[test] @ (model.predict(X[test]) - y[test]) ** 2
             return total
 
-        self.model_ = Ridge(_descend(loss, _RIDGE_PENALTIES, 1.0)).fit(X, y, weights)
-        return self
+        return Ridge(_descend(loss, _RIDGE_PENALTIES, 1.0))
 
     def predict(self, X: Any) -> Any:
-        return self.model_.predict(_matrix(X))
+        return _matrix(X) @ self.coef_ + self.intercept_
 
 
 class _OnKernel(_Tuned):
@@ -136,11 +152,21 @@ class _OnKernel(_Tuned):
             n_components=min(self.n_components, X.shape[0]),
             random_state=self.random_state,
         )
-        self.model_ = model.fit(self.map_.fit_transform(X), *rest)
+        self.map_.fit(X)
+        # This is the largest array of most searches, so it is kept once and in single precision.
+        features = np.empty((X.shape[0], self.map_.n_components), dtype=np.float32)
+        for rows in batches(*features.shape):
+            features[rows] = self.map_.transform(X[rows])
+        self.model_ = model.fit_matrix(features, *rest)
         return self
 
+    def _in_batches(self, answer: Callable[[Any], Any], X: Any) -> Any:
+        X = _matrix(X)
+        parts = batches(X.shape[0], self.map_.n_components)
+        return np.concatenate([answer(self.map_.transform(X[rows])) for rows in parts])
+
     def predict(self, X: Any) -> Any:
-        return self.model_.predict(self.map_.transform(_matrix(X)))
+        return self._in_batches(self.model_.predict, X)
 
 
 class KernelLogisticRegression(ClassifierMixin, _OnKernel):
@@ -151,7 +177,7 @@ class KernelLogisticRegression(ClassifierMixin, _OnKernel):
         return self._fit(TunedLogisticRegression(self.random_state), X, y, sample_weight, groups)
 
     def predict_proba(self, X: Any) -> Any:
-        return self.model_.predict_proba(self.map_.transform(_matrix(X)))
+        return self._in_batches(self.model_.predict_proba, X)
 
 
 class KernelRidge(RegressorMixin, _OnKernel):
