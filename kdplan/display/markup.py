@@ -73,4 +73,5 @@ def _style(cell: object, words: bool) -> str:
     if not words:
         return "text-align:right;white-space:nowrap"
     # Beside many columns of numbers, a long rule would be squeezed to a word a line.
-    return "text-align:left" + ";min-width:16em" * (len(str(cell)) > 32)
+    wraps = not isinstance(cell, Html) and len(str(cell)) > 24
+    return f"text-align:left;{'min-width:14em' if wraps else 'white-space:nowrap'}"

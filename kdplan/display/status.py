@@ -18,6 +18,8 @@ class _CellLine:
     def write(self, text: str) -> None:
         from IPython.display import display
 
+        if not text.startswith("\r"):  # The cursor's moves between nested bars.
+            return
         shown = {"text/plain": text.strip()}
         if self._handle is not None:
             self._handle.update(shown, raw=True)

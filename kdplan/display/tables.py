@@ -52,8 +52,8 @@ class TextTable(NamedTuple):
 def cell(value: object) -> str:
     """Write a value for a table.
 
-    >>> [cell(value) for value in (0.81234, 0.5, 12345.678, 3e-4, 12, float("nan"))]
-    ['0.812', '0.500', '12,346', '3.00e-04', '12', '']
+    >>> [cell(value) for value in (0.81234, 0.5, 100.44, 12345.678, 3e-4, 12, float("nan"))]
+    ['0.812', '0.500', '100.4', '12,346', '3.00e-04', '12', '']
     """
     if not isinstance(value, float):
         return "" if value is None or value is pd.NA else printable(value)
@@ -61,4 +61,6 @@ def cell(value: object) -> str:
         return ""
     if 0 < abs(value) < 0.001:
         return f"{value:.2e}"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:#.3g}".rstrip(".")
+    if 100 <= abs(value) < 1e12:
+        return f"{value:,.{int(abs(value) < 10_000)}f}".removesuffix(".0")
+    return f"{value:#.3g}".rstrip(".")

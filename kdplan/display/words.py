@@ -1,4 +1,6 @@
-"""Names, counts and times as text. Imports nothing."""
+"""Names, counts and times as text. Imports nothing slow."""
+
+import unicodedata
 
 
 def printable(text: object) -> str:
@@ -18,6 +20,19 @@ def short(name: object, most: int = 44) -> str:
     """
     text, start = printable(name), (most - 1) // 3
     return text if len(text) <= most else f"{text[:start]}…{text[start + 1 - most :]}"
+
+
+def ems(text: str) -> float:
+    """Estimate a line's width in DejaVu Sans, the widest font that a viewer is likely to choose."""
+    return sum(map(_advance, text))
+
+
+def _advance(char: str) -> float:
+    if char in "mwMW%@…" or unicodedata.east_asian_width(char) in "WF":
+        return 1.0
+    if char in "fijlrtIJ .,:;'()|":
+        return 0.35
+    return 0.84 if char in "=<>+" else 0.7 if char.isupper() else 0.62
 
 
 def count(number: int, noun: str) -> str:

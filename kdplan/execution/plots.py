@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import PercentFormatter
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
 from kdplan.display.colours import BLUE, GREY, ORANGE
 from kdplan.display.figures import Painter, Picture
-from kdplan.display.words import printable, short
+from kdplan.display.words import ems, printable, short
 from kdplan.execution.report_data import group_sizes
 from kdplan.execution.result import HeldOut, Result
-from kdplan.execution.storage_types import Plot, StoredResult
+from kdplan.execution.storage.stored import Plot, StoredResult
 
 _MOST_BARS = 10
 _MOST_CURVES = 6
@@ -74,6 +73,11 @@ def _of_output(output: Any, target: str) -> Iterator[tuple[str, Painter]]:
         )
 
 
+def _inches(lines: Sequence[str]) -> float:
+    """Return the room that the longest of some labels needs."""
+    return max(map(ems, lines)) * 8 / 72
+
+
 def _commonest(truth: Any, most: int) -> Any:
     counts = np.bincount(truth)
     return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
@@ -89,7 +93,8 @@ def _confusion(truth: Any, predicted: Any, names: Sequence[str], axes: Axes) -> 
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.pcolormesh(shares, cmap=_BLUES, vmin=0, vmax=1, edgecolors="white")
     size = 8 if len(labels) < 6 else 6
-    axes.figure.set_size_inches(np.array(_INCHES) * max(1, len(labels) / 6))  # type: ignore[union-attr]
+    side = max(2.3, 0.33 * len(labels)) + _inches(labels)
+    axes.figure.set_size_inches(side, max(_INCHES[1], side - 0.4))  # type: ignore[union-attr]
     for (row, column), number in np.ndenumerate(counts):
         ink = "white" if shares[row, column] > 0.55 else "black"
         axes.text(
@@ -114,7 +119,7 @@ def _roc(truth: Any, probabilities: Any, names: Sequence[str], axes: Axes) -> No
         grid = np.linspace(0, 1, 101)
         axes.plot([0, *grid], [0, *np.interp(grid, false, true)])
         labels.append(names[i])
-    _unit_square(axes, labels, "false positive rate", "true positive rate")
+    _unit_square(axes, labels, len(names), "false positive rate", "true positive rate")
 
 
 def _calibration(truth: Any, probabilities: Any, names: Sequence[str], axes: Axes) -> None:
@@ -124,11 +129,18 @@ def _calibration(truth: Any, probabilities: Any, names: Sequence[str], axes: Axe
         chances = probabilities[:, i].clip(0, 1)
         seen, said = calibration_curve(truth == i, chances, n_bins=bins, strategy="quantile")
         axes.plot(said, seen, marker="o", markersize=3)
-    _unit_square(axes, [names[i] for i in classes], "predicted probability", "observed share")
+    _unit_square(
+        axes, [names[i] for i in classes], len(names), "predicted probability", "observed share"
+    )
 
 
-def _unit_square(axes: Axes, labels: list[str], across: str, up: str) -> None:
-    axes.legend(list(axes.lines), labels, loc="lower right")
+def _unit_square(axes: Axes, labels: list[str], classes: int, across: str, up: str) -> None:
+    if len(labels) == 1:
+        axes.legend(list(axes.lines), labels, loc="lower right")
+    else:
+        axes.figure.set_figwidth(3.3 + _inches(labels))  # type: ignore[union-attr]
+        title = f"{len(labels)} of {classes} classes" if len(labels) < classes else None
+        axes.figure.legend(list(axes.lines), labels, loc="outside right center", title=title)
     axes.plot([0, 1], [0, 1], c=GREY, ls=":")
     axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
@@ -139,23 +151,31 @@ def _edges(values: Any) -> Any:
     return np.linspace(values.min() - margin, values.max() + margin, 31)
 
 
+def _plain_numbers(axes: Axes) -> None:
+    """Write 2,000,000 at a tick, where matplotlib would write 2 and put 1e6 in a corner."""
+    axes.figure.set_figwidth(3.4)  # type: ignore[union-attr]
+    axes.locator_params(nbins=4)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.10g}")
+
+
 def _density(truth: Any, predicted: Any, target: str, axes: Axes) -> None:
     edges = _edges(np.concatenate([truth, predicted]))
     counts, _, _ = np.histogram2d(truth, predicted, [edges, edges])
     across, up = np.nonzero(counts)
     middles = (edges[:-1] + edges[1:]) / 2
     shade = np.log1p(counts[across, up])
-    axes.scatter(middles[across], middles[up], 22, shade, marker="s", cmap=_BLUES, vmin=0, lw=0)
+    axes.scatter(middles[across], middles[up], 26, shade, marker="s", cmap=_BLUES, vmin=0, lw=0)
     axes.plot(edges[[0, -1]], edges[[0, -1]], c=GREY, ls=":")
     axes.set(xlabel=f"actual {target}", ylabel=f"predicted {target}")
-    axes.locator_params(nbins=4)
+    _plain_numbers(axes)
 
 
 def _errors(errors: Any, target: str, axes: Axes) -> None:
     axes.hist(errors, _edges(errors).tolist(), color=BLUE)
     axes.axvline(0, c=ORANGE, ls=":")
     axes.set(xlabel=f"predicted minus actual\n{target}", ylabel="examples")
-    axes.locator_params(nbins=4)
+    _plain_numbers(axes)
 
 
 def _associations(rules: pd.DataFrame, axes: Axes) -> None:
@@ -174,14 +194,14 @@ def _subgroups(subgroups: pd.DataFrame, measure: str, target: str, axes: Axes) -
     handles, names = [axes.patches[0], marks], ["in the subgroup", "in all rows"]
     axes.figure.legend(handles, names, loc="outside lower right", ncols=2, markerscale=0.7)
     if measure == "share":
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _bars(names: Any, values: Any, measure: str, axes: Axes, colour: str = BLUE) -> None:
     labels = [textwrap.fill(printable(name), 56, max_lines=3, placeholder="…") for name in names]
     lines = [label.splitlines() or [""] for label in labels]
-    across, down = max(len(line) for each in lines for line in each), max(map(len, lines))
-    inches = 3.2 + 0.065 * across, 1.2 + (0.13 + 0.12 * down) * len(labels)
+    across, down = max(map(_inches, lines)), max(map(len, lines))
+    inches = 3.2 + across, 1.2 + (0.13 + 0.12 * down) * len(labels)
     axes.figure.set_size_inches(inches)  # type: ignore[union-attr]
     axes.barh(range(len(labels)), values, color=colour)
     axes.set_yticks(range(len(labels)), labels)

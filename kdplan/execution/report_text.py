@@ -51,16 +51,21 @@ def sections(result: Result, most_rows: int) -> Iterator[tuple[str, TextTable]]:
 
 def _scores(result: Result) -> TextTable:
     names = list(result.scores)
-    columns = {"Metric": names, "Score": [cell(result.scores[name]) for name in names]}
+    columns = {"Metric": names, "Score": [_score(result.scores, name) for name in names]}
     caption = [result.validation]
     if result.baseline:
-        columns["Baseline"] = [cell(result.baseline.get(name)) for name in names]
+        columns["Baseline"] = [_score(result.baseline, name) for name in names]
         caption.append("the baseline is a constant guess")
     if set(names) <= set(METRICS):
         columns["Better"] = ["lower" if METRICS[name].sign > 0 else "higher" for name in names]
     rows = list(map(list, zip(*columns.values(), strict=True)))
     left = tuple(i for i, name in enumerate(columns) if name in ("Metric", "Better"))
     return TextTable(list(columns), rows, left, "; ".join(filter(None, caption)))
+
+
+def _score(scores: dict[str, float], name: str) -> str:
+    # A constant guess has an r2 of 0 but for noise, which an exponent would make look large.
+    return f"{scores[name]:z.3f}" if name == "r2" and name in scores else cell(scores.get(name))
 
 
 def _candidates(result: Result, most_rows: int) -> TextTable:

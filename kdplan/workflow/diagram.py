@@ -6,11 +6,10 @@ light and dark pages.
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kdplan.display.words import duration, printable
+from kdplan.display.words import duration, ems, printable
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
 from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
 from kdplan.workflow.plumbing import AVERAGE
@@ -46,8 +45,7 @@ class Line(NamedTuple):
 
     @property
     def width(self) -> float:
-        """An estimate for DejaVu Sans, the widest font that a viewer is likely to choose."""
-        return sum(map(_advance, self.text)) * self.size * (1.13 if self.bold else 1)
+        return ems(self.text) * self.size * (1.13 if self.bold else 1)
 
 
 class Box(NamedTuple):
@@ -74,6 +72,7 @@ class Diagram(NamedTuple):
     boxes: dict[str, Box]
     arrows: list[Arrow]
     sideways: bool = False
+    crowded: bool = False  # Its arrows cross, and need more room.
 
 
 def diagram(
@@ -84,6 +83,7 @@ def diagram(
     Facets explain a plan, so a concrete workflow, which has more steps to show, goes without them.
     """
     facets = not brief and not any(step.operator for step in workflow.steps)
+    shares = _shares(workflow)
     boxes: dict[str, Box] = {}
     arrows: list[Arrow] = []
     tails: dict[Source, str] = {}
@@ -96,52 +96,57 @@ def diagram(
         add_object(Source(GIVEN, i), f"input{i}")
     for i, step in enumerate(workflow.steps):
         name = f"step{i}"
-        boxes[name] = _step_box(step, times[i] if times else None)
+        remarks = [shares.get(Source(i), ""), duration(times[i]) if times else ""]
+        boxes[name] = _step_box(step, ", ".join(filter(None, remarks)), crowded=bool(shares))
         # Many arrows into one box need room to be told apart.
         length = 2 if len(step.inputs) > 2 and step.iri not in (JOIN, AVERAGE) else 1
-        for source, label in zip(step.inputs, _input_labels(step), strict=True):
+        for port, source in enumerate(step.inputs):
+            label = role(step.spec.inputs, port)
             arrows.append(Arrow(tails[source], name, _role_box(label), length=length))
         for port in range(len(step.outputs)):
             made = Source(i, port)
-            needless = len(step.outputs) == 1 and (brief or _says_nothing(workflow, made, facets))
+            needless = len(step.outputs) == 1 and (
+                brief or made in shares or _says_nothing(workflow, made, facets)
+            )
             if needless and made not in workflow.goals:
                 tails[made] = name
             else:
                 add_object(made, f"{name}_{port}")
                 label = role(step.spec.outputs, port)
                 arrows.append(Arrow(name, tails[made], _role_box(label), weight=4))
-    return Diagram(boxes, arrows, sideways=brief)
+    return Diagram(boxes, arrows, sideways=brief, crowded=bool(shares))
 
 
 def _says_nothing(workflow: Workflow, made: Source, facets: bool) -> bool:
-    """Whether an object's box would only repeat the class of what its step read, or of the goal."""
+    """Whether an object's box would only repeat the class of what its step read."""
     step = workflow.steps[made.step]
-    if step.iri in (SELECT, JOIN) or any(
-        s.iri == AVERAGE and made in s.inputs for s in workflow.steps
-    ):
+    if step.iri in (SELECT, JOIN):
         return True
     kinds = [workflow.description(source).kind for source in step.inputs]
     return workflow.description(made).kind in kinds and not (facets and new_facets(workflow, made))
 
 
-def _input_labels(step: Step) -> list[str]:
-    """Name each input by its role or, in an average, by its weight."""
-    if step.iri == AVERAGE and (weights := dict(step.parameters).get("weights")):
-        return [f"{float(weight):.0%}" for weight in str(weights).split()]
-    return [role(step.spec.inputs, port) for port in range(len(step.inputs))]
+def _shares(workflow: Workflow) -> dict[Source, str]:
+    """Write the weight of each model in an average. Only a concrete workflow has them."""
+    return {
+        member: f"weight {float(weight):.0%}"
+        for step in workflow.steps
+        if step.iri == AVERAGE and (weights := dict(step.parameters).get("weights"))
+        for member, weight in zip(step.inputs, str(weights).split(), strict=True)
+    }
 
 
-def _step_box(step: Step, seconds: float | None) -> Box:
+def _step_box(step: Step, remark: str, crowded: bool) -> Box:
+    """In a crowded drawing, a step lists only the settings that are not the ontology's."""
     if step.iri in (SELECT, JOIN):
         kinds = dict(step.parameters).get("kinds", "join")
         return Box(PLUMBING, (Line(printable(kinds), 10, True),), step.algorithm)
-    time = [] if seconds is None else [Line(duration(seconds), 10, True)]
-    lines = (
-        *_title(step.algorithm),
-        *_packed([] if step.iri == AVERAGE else settings(step)),
-        *time,
-    )
-    return Box(STEP, lines, step.operator or step.iri)
+    last = [Line(remark, 10, True)] if remark else []
+    usual = {(each.keyword, each.default) for each in step.spec.parameters if crowded}
+    shown = [] if step.iri == AVERAGE else [pair for pair in step.parameters if pair not in usual]
+    details = _packed(settings(step._replace(parameters=tuple(shown))))
+    tooltip = f"{step.operator}({', '.join(settings(step))})" if step.operator else step.iri
+    return Box(STEP, (*_title(step.algorithm), *details, *last), tooltip)
 
 
 def _object_box(workflow: Workflow, source: Source, facets: bool) -> Box:
@@ -180,11 +185,3 @@ def _packed(phrases: Iterable[str]) -> list[Line]:
         else:
             lines.append(phrase if len(phrase) <= 60 else phrase[:59] + "…")
     return [Line(line) for line in lines]
-
-
-def _advance(char: str) -> float:
-    if char in "mwMW%@…" or unicodedata.east_asian_width(char) in "WF":
-        return 1.0
-    if char in "fijlrtIJ .,:;'()|":
-        return 0.35
-    return 0.84 if char in "=<>+" else 0.7 if char.isupper() else 0.62

@@ -42,7 +42,7 @@ def to_png(workflow: Workflow) -> bytes:
 
 def to_dot(workflow: Workflow) -> str:
     """Describe the drawing in Graphviz's language."""
-    boxes, arrows, _ = diagram(workflow)
+    boxes, arrows, *_ = diagram(workflow)
     graph = AGraph(name="workflow", directed=True, strict=False)
     graph.node_attr.update(shape="box", fontname="Helvetica", fontsize=11)
     graph.edge_attr.update(color=ARROW_COLOUR, fontname="Helvetica", fontsize=9)

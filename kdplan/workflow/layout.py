@@ -73,7 +73,8 @@ def lay_out(diagram: Diagram) -> Layout:
 
 def _blank_graph(diagram: Diagram) -> AGraph:
     graph = AGraph(directed=True, strict=False)
-    graph.graph_attr.update(rankdir="LR" if diagram.sideways else "TB", ranksep=0.26, nodesep=0.25)
+    graph.graph_attr.update(rankdir="LR" if diagram.sideways else "TB", nodesep=0.25)
+    graph.graph_attr.update(ranksep=0.5 if diagram.crowded else 0.26)
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     graph.edge_attr.update(arrowsize=0.65)
     for name, box in diagram.boxes.items():

@@ -14,14 +14,15 @@ from kdplan import TaskError
 from kdplan.cli import main
 from kdplan.expressions import KD
 from kdplan.profiling import decompose
+from tests.output.pages import images
 
 from .handmade import chain, data, numbered, run
 
 
 def drawn(analysis):
     """Return the texts in the plot that a notebook shows."""
-    page = analysis._repr_html_()
-    return "".join(ET.fromstring(page[: page.index("</svg>") + 6]).itertext())
+    (svg,) = images(analysis._repr_html_())
+    return "".join(ET.fromstring(svg).itertext())
 
 
 def test_ranks_take_the_best_workflow_and_put_failures_last(experience):
@@ -60,6 +61,18 @@ def test_a_loss_ranks_low_first_and_names_stay_text(local):
     for analysis in (ranks, local.learning_curves()):
         assert "<script>" not in analysis._repr_html_()
         assert all(name in drawn(analysis) for name in names)
+
+
+def test_a_plot_is_saved_in_a_new_folder_or_refused_with_the_cause(local, tmp_path):
+    local.record(run("d", "A", 0.5), run("d", "B", 0.6))
+    ranks = local.ranks()
+    figure = ranks.plot(tmp_path / "new" / "ranks.png")
+    assert (tmp_path / "new" / "ranks.png").read_bytes().startswith(b"\x89PNG")
+    assert ranks.title in images(figure._repr_html_())[0]
+    with pytest.raises(kdplan.StorageError, match=r"\.png, \.svg or \.pdf"):
+        ranks.plot(tmp_path / "ranks")
+    with pytest.raises(kdplan.StorageError, match="Choose another place"):
+        ranks.plot(tmp_path / "new" / "ranks.png" / "inside.svg")
 
 
 def test_a_parameters_effect_is_the_mean_by_dataset_and_value(experience):

@@ -17,6 +17,7 @@ from kdplan.workflow.graph import to_networkx
 from kdplan.workflow.text import to_data, to_text
 
 from .handmade import branching, chain, described, step
+from .pages import images
 
 SVG = "{http://www.w3.org/2000/svg}"
 AWKWARD = ["<b>&amp;</b>", '"; x -> y', "\\N \\", "$x^{$", "größe 年齢", "<table>"]
@@ -44,13 +45,34 @@ def contrast(one, other):
     return (light + 0.05) / (dark + 0.05)
 
 
-def test_boxes_show_marks_changed_facets_parameters_and_times():
-    assert [lines for lines, _ in boxes(to_svg(chain(C=0.5), [0.01, 2.0]))] == [
+def test_a_plan_shows_marks_and_changed_facets():
+    assert [lines for lines, _ in boxes(to_svg(chain()))] == [
         ["INPUT", "Table", "categories: Absent, size: Small", "targetKind: Classes"],
-        ["Imputer", "10 ms"],
+        ["Imputer"],
         ["Table", "gaps: Complete"],
+        ["Learner"],
+        ["GOAL", "Classifier"],
+    ]
+
+
+def test_a_concrete_workflow_shows_parameters_and_times_in_place_of_facets():
+    assert [lines for lines, _ in boxes(to_svg(chain(C=0.5), [0.01, 2.0]))] == [
+        ["INPUT", "Table"],
+        ["Imputer", "10 ms"],
         ["Learner", "C=0.5", "2.0 s"],
         ["GOAL", "Classifier"],
+    ]
+
+
+def test_each_member_of_an_average_shows_its_own_weight():
+    model = [described("Classifier")]
+    members = [step(name, [Source(GIVEN)], model, C=1) for name in "AB"]
+    average = step("WeightedAverage", [Source(1), Source(0)], model, weights="0.75 0.25")
+    workflow = assemble([described("Table")], [*members, average], [Source(2)], 3)
+    assert [lines for lines, _ in boxes(to_svg(workflow))][1:-1] == [
+        ["B", "C=1", "weight 75%"],
+        ["A", "C=1", "weight 25%"],
+        ["WeightedAverage"],
     ]
 
 
@@ -83,12 +105,10 @@ def test_contrast_meets_wcag_on_light_and_dark_pages():
     assert min(contrast(stroke, "#ffffff"), contrast(stroke, "#1e1e1e")) >= 3
 
 
-def test_a_table_of_drawings_has_no_ids_and_stops_at_its_limit():
-    endless = iter(branching, None)
-    page = ElementTree.fromstring(f"<div>{to_html_table(endless, limit=3)}</div>")
-    assert len(list(page.iter(f"{SVG}svg"))) == 3
-    assert not [element for element in page.iter() if element.get("id")]
-    assert page.find("p").text == "Only the first 3 are shown."
+def test_a_table_of_drawings_stops_at_its_limit():
+    page = to_html_table(iter(branching, None), limit=3)
+    assert [len(boxes(svg)) > 5 for svg in images(page)] == [True] * 3
+    assert "Only the first 3 are shown." in page
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -3,14 +3,19 @@ import os
 import re
 import shutil
 import subprocess
+import warnings
 from dataclasses import replace
 from html import unescape
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import kdplan
 from kdplan.execution.plots import plots
-from kdplan.execution.result import Candidate
+from kdplan.execution.result import Candidate, HeldOut
+
+from .pages import images
 
 # Each report is opened in a frame as narrow as a phone, and asked what it became.
 PROBE = """<!DOCTYPE html><meta charset="utf-8">{frames}<pre></pre><script>
@@ -113,11 +118,21 @@ def test_the_confusion_matrix_counts_held_out_rows(classified):
     assert list(map(int, drawn)) == expected.ravel().tolist()
 
 
-def test_a_notebook_gets_a_fragment_whose_styles_stay_inside_it(classified):
+def test_a_notebook_gets_nothing_that_a_sanitiser_strips(classified):
     fragment = classified._repr_html_()
-    assert "<html" not in fragment
-    rules = re.search("<style>(.*?)</style>", fragment, re.DOTALL)[1].strip().splitlines()
-    assert all(rule.startswith(".kdplan") for rule in rules)
+    assert not re.search("<(html|style|script|svg)", fragment)
+    *drawn, workflow = images(fragment)
+    assert len(drawn) == 3 and classified.workflow.steps[-1].algorithm in workflow
+
+
+def test_long_labels_in_any_script_leave_room_for_the_plot(classified):
+    rules = pd.DataFrame({"rule": ["年齢 " * 60, "W" * 300], "share": 0.5, "overall_share": 0.2})
+    names = np.array([f"{i}{'年' * 30}" for i in range(12)])
+    truth = np.tile(names, 5)
+    held = HeldOut(np.arange(60), truth, truth, np.tile(np.eye(12), (5, 1)), names)
+    with warnings.catch_warnings(action="error"):  # matplotlib warns when axes collapse.
+        drawn = plots(replace(classified, outputs=(rules,), held_out=held))
+    assert len(drawn) == 4 and "6 of 12 classes" in drawn[1].svg
 
 
 def test_finding_nothing_is_said(few):

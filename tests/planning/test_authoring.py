@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import TheilSenRegressor
+from sklearn.linear_model import Ridge, TheilSenRegressor
 from sklearn.preprocessing import StandardScaler
 
 import kdplan
@@ -64,6 +64,59 @@ def test_a_declaration_with_a_wrong_name_or_no_ports_is_told_so():
         kdplan.algorithm(inputs="Tabel", outputs="Table")(lambda table: table)
     with pytest.raises(kdplan.OntologyError, match="no ports"):
         kdplan.algorithm(name="Idle")(lambda: None)
+
+
+def test_code_that_is_declared_twice_gives_two_algorithms_with_their_own_settings():
+    ridge, declared = Ridge(), []
+    for name, alpha in [("Loose", 1e-9), ("Tight", 1e9)]:
+        ridge.set_params(alpha=alpha)
+        declared.append(kdplan.algorithm(name=name, family="RegressionAlgorithm")(ridge))
+
+    def size(table, *, unit=1):
+        return len(table) * unit
+
+    ports = {"inputs": "Table", "outputs": "Size", "kinds": {"Size": "Knowledge"}}
+    declared += [kdplan.algorithm(name=name, **ports)(size) for name in ("Rows", "Length")]
+    x = np.arange(20.0)[:, None] % 7
+    options = {"ontology": kdplan.load_ontology(*declared), "target": x[:, 0] * 1.5, "folds": 0}
+
+    def spread(name):
+        return np.ptp(kdplan.run(x, "Regressor", use=[name], **options).output.predict(x))
+
+    assert (spread("Loose"), spread("Tight")) == pytest.approx((9, 0), abs=1e-4)
+    for name in ("Rows", "Length"):
+        assert kdplan.run(x, "Size", use=[name], **options).output == 20
+
+
+def ranged(**ranges):
+    def clip(table, limit=3.0, times=2):
+        return table
+
+    declared = kdplan.algorithm(inputs="Table", outputs="Table", ranges=ranges)(clip)
+    return kdplan.load_ontology(declared).algorithm("Clip").parameters
+
+
+def test_a_range_is_of_whole_numbers_only_if_the_parameter_is():
+    limit, times = ranged(limit=(1, 5), times=(1, 5))
+    assert (limit.datatype, times.datatype) == ("double", "integer")
+    assert ranged(limit=np.linspace(1, 2, 3))[0].choices == (1.0, 1.5, 2.0)
+
+
+@pytest.mark.parametrize("wrong", [(5, 1), (1, 2, 3), ("a", "b"), (1, np.inf), 3.0, []])
+def test_a_range_that_cannot_be_searched_is_refused(wrong):
+    with pytest.raises(kdplan.OntologyError, match=r"\(least, greatest\), or a list"):
+        ranged(limit=wrong)
+
+
+def test_careless_declarations_get_a_remedy():
+    with pytest.raises(kdplan.OntologyError, match="Did you mean limit"):
+        ranged(limt=(1, 2))
+    with pytest.raises(kdplan.TaskError, match="give it a parent in kinds"):
+        kdplan.algorithm(inputs="Photo", outputs="Table")(lambda photo: photo)
+    with pytest.raises(kdplan.OntologyError, match="each new class its parent"):
+        kdplan.algorithm(inputs="Photo", kinds=["Photo"])
+    with pytest.raises(kdplan.OntologyError, match="Give a function"):
+        kdplan.algorithm(inputs="Table")("clip")
 
 
 def test_check_reports_each_kind_of_mistake(tmp_path, capsys):

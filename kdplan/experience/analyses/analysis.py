@@ -66,8 +66,10 @@ class Analysis:
 def draw_lines(axes: Any, groups: Iterable[tuple[Any, Any]], x: str, y: str, **look: Any) -> None:
     """Draw a line for each named table, with a legend that holds as many as can be told apart."""
     named = list(groups)
+    names = sorted(name for name, _ in named[:MOST_LINES])  # A name keeps its look in every order.
     lines = []
-    for i, (_, part) in enumerate(named[:MOST_LINES]):
+    for name, part in named[:MOST_LINES]:
+        i = names.index(name)
         style = {"color": f"C{i % 10}", "marker": "os"[i // 10], "linestyle": ("-", "--")[i // 10]}
         lines += axes.plot(part[x], part[y], markersize=3.5, linewidth=1.2, **(style | look))
     axes.figure.legend(
