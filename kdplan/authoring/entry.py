@@ -1,9 +1,11 @@
 """One declared algorithm, as OWL."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from urllib.parse import quote
 
 import rdflib
+from rdflib.plugins.serializers.turtle import TurtleSerializer
 
 from kdplan.authoring.parameters import DATATYPES, Setting
 from kdplan.errors import OntologyError, TaskError
@@ -30,6 +32,15 @@ def _literal(value: Value) -> Literal:
         raise OntologyError(f"Cannot state {value!r} in OWL. Use a number, text or a boolean.")
     text = str(value).lower() if isinstance(value, bool) else str(value)
     return Literal(text, XSD + DATATYPES[type(value)])
+
+
+class _ExactTurtle(TurtleSerializer):
+    """rdflib's own writer rounds a double to seven digits, which would change a default."""
+
+    def label(self, node: rdflib.term.Node, position: int) -> str:
+        if isinstance(node, rdflib.Literal) and node.datatype == rdflib.XSD.double:
+            return node.n3(self.store.namespace_manager)
+        return super().label(node, position)
 
 
 class Entry:
@@ -116,4 +127,6 @@ class Entry:
         graph.bind("", self._namespace)
         for subject, predicate, thing in self._write.triples:
             graph.add((term(subject), term(predicate), term(thing)))
-        return graph.serialize(format="turtle").strip() + "\n"
+        text = BytesIO()
+        _ExactTurtle(graph).serialize(text)
+        return text.getvalue().decode().strip() + "\n"

@@ -15,8 +15,7 @@ from kdplan.workflow import drawing
 
 def to_html(result: Result) -> str:
     """Return the report as a page with no script and no link."""
-    # Inline, the drawing has tooltips and its text can be searched.
-    picture = Html(drawing.to_svg(result.workflow, result.step_seconds))
+    picture = drawing.to_html(result.workflow, result.step_seconds, inline=True)
     page = Template(files("kdplan.execution").joinpath("report.html").read_text("utf-8"))
     return page.substitute(
         title=element("title", headline(result)),

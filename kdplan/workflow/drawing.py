@@ -5,16 +5,14 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from pygraphviz import AGraph
-
 from kdplan.display.files import write_picture
-from kdplan.display.markup import Html, fragment, grid, image, remark
+from kdplan.display.markup import Html, element, fragment, grid, image, remark
 from kdplan.errors import StorageError
 from kdplan.workflow.dag import Workflow
 from kdplan.workflow.diagram import ARROW_COLOUR, PLUMBING, STEP, Box, diagram
-from kdplan.workflow.layout import lay_out
+from kdplan.workflow.layout import lay_out, new_graph
 from kdplan.workflow.svg import write_svg
-from kdplan.workflow.text import summary
+from kdplan.workflow.text import summary, to_text
 
 
 def to_svg(workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False) -> str:
@@ -23,10 +21,24 @@ def to_svg(workflow: Workflow, times: Sequence[float] | None = None, *, brief: b
 
 
 def to_html(
-    workflow: Workflow, times: Sequence[float] | None = None, *, brief: bool = False
+    workflow: Workflow,
+    times: Sequence[float] | None = None,
+    *,
+    brief: bool = False,
+    inline: bool = False,
 ) -> Html:
-    """Draw a workflow for a notebook. Unlike bare SVG, this shows in an untrusted one too."""
-    return image(to_svg(workflow, times, brief=brief), _title(workflow))
+    """Show a workflow in a page: its drawing or, where none can be made, its text and the cause.
+
+    Inline, a drawing has tooltips and can be searched, but an untrusted notebook strips it.
+    """
+    try:
+        svg = to_svg(workflow, times, brief=brief)
+    except StorageError as error:
+        if brief:
+            return element("span", summary(workflow))
+        lines = [part for line in to_text(workflow).splitlines() for part in (line, Html("\n"))]
+        return element("div", element("pre", *lines, style="overflow-x:auto"), element("p", error))
+    return Html(svg) if inline else image(svg, _title(workflow))
 
 
 def _title(workflow: Workflow) -> str:
@@ -43,7 +55,7 @@ def to_png(workflow: Workflow) -> bytes:
 def to_dot(workflow: Workflow) -> str:
     """Describe the drawing in Graphviz's language."""
     boxes, arrows, *_ = diagram(workflow)
-    graph = AGraph(name="workflow", directed=True, strict=False)
+    graph = new_graph()
     graph.node_attr.update(shape="box", fontname="Helvetica", fontsize=11)
     graph.edge_attr.update(color=ARROW_COLOUR, fontname="Helvetica", fontsize=9)
     for name, box in boxes.items():

@@ -4,11 +4,13 @@ It is given sizes and no text. So the layout does not depend on the machine's fo
 passes through Graphviz's escapes.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pygraphviz import AGraph
-
+from kdplan.errors import StorageError
 from kdplan.workflow.diagram import Box, Diagram, Line
+
+if TYPE_CHECKING:
+    from pygraphviz import AGraph
 
 _MARGIN = 4
 _POINTS = 72  # In an inch, Graphviz's unit of size.
@@ -71,8 +73,20 @@ def lay_out(diagram: Diagram) -> Layout:
     return Layout(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, boxes, arrows)
 
 
-def _blank_graph(diagram: Diagram) -> AGraph:
-    graph = AGraph(directed=True, strict=False)
+def new_graph() -> "AGraph":
+    """Return an empty Graphviz graph. Its Linux wheel needs libraries that slim systems lack."""
+    try:
+        from pygraphviz import AGraph
+    except ImportError as error:
+        raise StorageError(
+            f"Drawing needs system libraries that are missing ({error}). On Debian or Ubuntu, "
+            "run: apt-get install libglib2.0-0 libxext6 libxrender1 libexpat1"
+        ) from error
+    return AGraph(name="workflow", directed=True, strict=False)
+
+
+def _blank_graph(diagram: Diagram) -> "AGraph":
+    graph = new_graph()
     graph.graph_attr.update(rankdir="LR" if diagram.sideways else "TB", nodesep=0.25)
     graph.graph_attr.update(ranksep=0.5 if diagram.crowded else 0.26)
     graph.node_attr.update(shape="box", fixedsize="true", label="")

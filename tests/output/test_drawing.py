@@ -12,7 +12,7 @@ from pygraphviz import AGraph
 
 from kdplan import StorageError
 from kdplan.workflow.dag import GIVEN, Source, assemble
-from kdplan.workflow.drawing import draw, to_dot, to_html_table, to_svg
+from kdplan.workflow.drawing import draw, to_dot, to_html, to_html_table, to_svg
 from kdplan.workflow.graph import to_networkx
 from kdplan.workflow.text import to_data, to_text
 
@@ -151,6 +151,16 @@ def test_a_file_that_cannot_be_drawn_names_the_cause(tmp_path):
         draw(chain(), tmp_path / "w.jpg")
     (tmp_path / "w.svg").mkdir()
     with pytest.raises(StorageError, match="Is a directory"):
+        draw(chain(), tmp_path / "w.svg")
+
+
+def test_without_graphviz_a_page_shows_the_text_and_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    page = ElementTree.fromstring(to_html(chain()))
+    assert page.find("pre").text.strip() == to_text(chain())
+    assert "apt-get install" in page.find("p").text
+    assert "Imputer, Learner" in to_html_table([chain()])
+    with pytest.raises(StorageError, match="apt-get install"):
         draw(chain(), tmp_path / "w.svg")
 
 

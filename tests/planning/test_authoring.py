@@ -88,6 +88,16 @@ def test_code_that_is_declared_twice_gives_two_algorithms_with_their_own_setting
         assert kdplan.run(x, "Size", use=[name], **options).output == 20
 
 
+@pytest.mark.parametrize("number", [1 / 3, 1234567.891, 1e-300, np.inf])
+def test_a_default_reaches_the_function_with_every_digit(number):
+    @kdplan.algorithm(inputs="Seed", outputs="Echo", kinds={"Seed": "Dataset", "Echo": "Model"})
+    def repeat(seed, value=number):
+        return value
+
+    result = kdplan.run(kdplan.Given(0, "Seed"), "Echo", ontology=kdplan.load_ontology(repeat))
+    assert result.output == number
+
+
 def ranged(**ranges):
     def clip(table, limit=3.0, times=2):
         return table
