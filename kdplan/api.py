@@ -114,7 +114,8 @@ def run(
         fold_timeout=fold_timeout,
         random_state=random_state,
     )
-    executor = Executor(effective_n_jobs(n_jobs), client, fold_timeout)
+    cores, records = effective_n_jobs(n_jobs), experience is not None
+    executor = Executor(cores, client, fold_timeout, time_budget, watches=records)
     request = read_request(data, goal, {"target": target, "groups": groups, "time": time}, options)
     with _contest(request, target, executor, Progress(progress, budget.end), experience) as contest:
         fields = find_best(request, contest, budget)
@@ -137,7 +138,7 @@ def _contest(
         contest = Contest(
             prepare=lambda plan, like: Job(plan, inputs, options.ontology, context, folds, like),
             metric=options.metric,
-            executor=executor,
+            executor=stack.enter_context(closing(executor)),
             progress=stack.enter_context(closing(progress)),
         )
         if experience is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from numbers import Integral
+from os import PathLike
 from time import monotonic
 from typing import Any, ClassVar, Self
 
@@ -17,6 +17,7 @@ from kdplan.data.reading import read
 from kdplan.errors import DataError
 from kdplan.experience import login  # noqa: F401 (It must be registered before pickling starts.)
 from kdplan.ontology.ontology import Ontology
+from kdplan.search.options import check_numbers
 
 
 class _WorkflowEstimator(BaseEstimator):
@@ -69,11 +70,12 @@ class _WorkflowEstimator(BaseEstimator):
         if len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
         options = self.get_params(deep=False)
+        check_numbers(time_budget=self.time_budget)
         began = monotonic()
         data = read(_checked(X), target=y, groups=groups, time=options.pop("time"))
-        if isinstance(self.time_budget, float | int) and self.time_budget > 0:  # Reading counts.
+        if self.time_budget is not None:  # Reading counts.
             options["time_budget"] = max(self.time_budget - (monotonic() - began), 1e-9)
-        if not isinstance(self.random_state, Integral):
+        if isinstance(self.random_state, np.random.RandomState | None):
             options["random_state"] = check_random_state(self.random_state).randint(2**31)
         self.result_ = run(data, self._goal, **options)
         names = [name for name in data.schema.header if name not in data.schema.roles]
@@ -103,14 +105,18 @@ class _WorkflowEstimator(BaseEstimator):
         cloned = BaseEstimator.__sklearn_clone__(bare)
         return cloned.set_params(client=self.client, experience=self.experience)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the Dask client. Of a database, keep the address but not the password."""
-        state = {**super().__getstate__(), "client": None}
-        if self.experience is not None:
-            from kdplan.experience.database import address_of  # SQLAlchemy is slow to import.
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Keep a password from all that shows parameters: any repr, a pipeline's too, and logs."""
+        if name == "experience" and isinstance(value, str | PathLike):
+            from kdplan.experience.address import concealed  # SQLAlchemy is slow to import.
 
-            state["experience"] = address_of(self.experience)
-        return state
+            value = concealed(value)
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the Dask client. Of an open database, keep only the address."""
+        address = getattr(self.experience, "address", self.experience)
+        return {**super().__getstate__(), "client": None, "experience": address}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from numbers import Integral
 from time import perf_counter
@@ -16,7 +17,7 @@ from kdplan.execution.evaluation import concatenate, truth_of
 from kdplan.execution.inputs import read_inputs_for
 from kdplan.execution.job import Job
 from kdplan.execution.metrics import all_scores
-from kdplan.execution.parallel.code import digest_of
+from kdplan.execution.parallel.files import Stamps, watching
 from kdplan.execution.parallel.threads import limited
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience, Place
@@ -24,6 +25,7 @@ from kdplan.experience.records import Fold, Run, Setup
 from kdplan.ontology.ontology import Ontology
 from kdplan.operators.base import Context
 from kdplan.planning.validator import check_wiring
+from kdplan.search.memory import code_of, current, files_read
 from kdplan.search.options import check_numbers, ontology_or_default
 from kdplan.workflow.dag import Workflow
 
@@ -70,14 +72,17 @@ def profile(
     inputs, bound = read_inputs_for(workflow, data, roles, ontology), instantiate(workflow)
     job = Job(bound, inputs, ontology, Context(random_state=random_state, target=target), None)
     bench = _Bench.of(job, random_state)
-    code = digest_of(job.program)
+    code, named = code_of(job)
     base = Setup(data=describe_data(inputs), workflow=bound, seed=random_state, code=code)
-    found = []
+    found, watched = [], list[Stamps]()
     for size in _sizes(sizes, len(bench.pool)):
         count = repeats if size < len(bench.pool) else 1
-        setup = replace(base, sample=size, split=f"{count} samples")
-        if (run := store.find(setup)) is None:
-            run = replace(bench.run(setup, size, count), abstract=abstract)
+        setup, run = current(store, replace(base, sample=size, split=f"{count} samples"))
+        if run is None or run.status != "ok":  # The cause of a failure may be gone.
+            with watching() if job.has_own_code else nullcontext(Stamps()) as files:
+                run = bench.run(setup, size, count)
+            watched.append(files)
+            run = replace(run, abstract=abstract, files=files_read(*watched, named))
             store.record(run)
         found.append({"train_rows": size, **dict(sorted(run.scores.items())), "error": run.error})
     return pd.DataFrame(found)

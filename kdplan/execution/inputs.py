@@ -1,5 +1,6 @@
 """From what a user hands to a run, to the values at the workflow's inputs."""
 
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -236,4 +237,15 @@ def summary(given: Described) -> DataSummary:
         reading = getattr(given, "reading", {"baskets": True})
         return DataSummary(given.name, rows, items, baskets=dict(reading))
     reader, keywords = getattr(given, "call", None) or ("read", None)
-    return DataSummary(getattr(given, "name", given.describe()), reading=keywords, reader=reader)
+    name = getattr(given, "name", given.describe())
+    return DataSummary(name, _count_of(given), reading=keywords, reader=reader)
+
+
+def _count_of(given: Any) -> int | None:
+    """Return how many examples or items a user's own kind of data holds, if it tells."""
+    value = given.value if isinstance(given, Given) else given
+    value = value.examples if isinstance(value, HoldsExamples) else value
+    if isinstance(shape := getattr(value, "shape", None), tuple):
+        return int(shape[0]) if shape else None
+    counts = isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping)
+    return len(value) if counts else None

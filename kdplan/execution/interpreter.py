@@ -1,13 +1,6 @@
-"""The one interpreter: it fits and applies a program, step by step.
+"""The one interpreter: from a `State`, it fits and applies a program, step by step."""
 
-It starts from a `State`: the objects that are already known. At first those are the given
-inputs; a fold is the same state with fewer examples; and a step whose outputs are known is not
-run again. Any input that `HoldsExamples` can be split into folds, not only a table.
-"""
-
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -15,64 +8,16 @@ from typing import Any
 
 from kdplan.errors import KdplanError, RunError
 from kdplan.execution.evaluation import Evaluation, cross_validate, evaluate
-from kdplan.execution.parallel.threads import limit_thread, limited
+from kdplan.execution.parallel.threads import limit_thread
 from kdplan.execution.program import Instruction, Program
-from kdplan.execution.splits import Splits, make_splits, with_units
+from kdplan.execution.schedule import in_waves, needed_steps, side_by_side, with_spent
+from kdplan.execution.splits import Splits, make_splits
+from kdplan.execution.state import Done, State, Values, lent
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
-from kdplan.operators.table import HoldsExamples, Table
+from kdplan.operators.table import Table
 from kdplan.operators.wrapping import Function
-from kdplan.workflow.dag import GIVEN, Source
-
-Values = Mapping[Source, Any]
-
-
-@dataclass(frozen=True)
-class State:
-    """The objects known so far, and the fitted operators that made them."""
-
-    values: Values
-    operators: Mapping[int, Operator] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, inputs: Sequence[Any]) -> "State":
-        """Return the state in which only the workflow's inputs are known."""
-        return cls({Source(GIVEN, i): value for i, value in enumerate(inputs)})
-
-    @property
-    def labelled(self) -> Source | None:
-        """The object that holds the examples: the first whose examples have a target."""
-        holders = (
-            (s, value) for s, value in self.values.items() if isinstance(value, HoldsExamples)
-        )
-        return next((source for source, held in holders if held.examples.target is not None), None)
-
-    @property
-    def examples(self) -> Table:
-        if self.labelled is None:
-            raise RunError("No table in this workflow has a target. Name one: target=...")
-        return self.values[self.labelled].examples
-
-    def with_examples(self, examples: Table) -> "State":
-        """Return the state with other examples, and all else as it is."""
-        source = self.labelled
-        assert source is not None
-        changed = self.values[source].with_examples(examples)
-        return replace(self, values={**self.values, source: changed})
-
-    def take(self, rows: Any, *, hide_target: bool = False) -> "State":
-        """Return the state with only some of the examples."""
-        table = self.examples
-        table = replace(table, target=None, weights=None) if hide_target else table
-        return self.with_examples(table.take(rows))
-
-
-@dataclass(frozen=True)
-class Done:
-    """What some steps have already made of one fold's training and test examples."""
-
-    train: State = field(default_factory=lambda: State({}))
-    test: Values = field(default_factory=dict)
+from kdplan.workflow.dag import Source
 
 
 @dataclass(eq=False)
@@ -86,11 +31,11 @@ class FittedSteps:
     def predict(self, given: Values, known: Values | None = None) -> Any:
         """Apply the steps to new values, but for those whose outputs are known."""
         values = {**given, **(known or {})}
-        positions = _needed(self.program, [self.goal], values, self.operators)
-        for position, spent in _with_spent(self.program, positions, [self.goal]):
+        positions = needed_steps(self.program, [self.goal], values, self.operators)
+        for position, spent in with_spent(self.program, positions, [self.goal]):
             step, operator = self.program.steps[position], self.operators[position]
             with _blaming(step):
-                inputs = [given] if operator.refits else [values[source] for source in step.inputs]
+                inputs = [given] if operator.refits else [lent(values[s]) for s in step.inputs]
                 values.update(_outputs(position, step, operator.apply(*inputs)))
             for source in spent:
                 values.pop(source, None)
@@ -115,10 +60,10 @@ class Interpreter:
         """
         program, known = self.program, known or State({})
         values, operators = {**start.values, **known.values}, {**start.operators, **known.operators}
-        unfitted = {position: self._build(position) for position in program.above(goals, values)}
-        positions = _needed(program, goals, values, unfitted)
-        waves = _waves(program, positions, unfitted, together=self.context.n_jobs > 1)
-        spent = dict(_with_spent(program, [p for wave in waves for p in wave], [*goals, *values]))
+        unfitted = {position: self.build(position) for position in program.above(goals, values)}
+        positions = needed_steps(program, goals, values, unfitted)
+        waves = in_waves(program, positions, unfitted, together=self.context.n_jobs > 1)
+        spent = dict(with_spent(program, [p for wave in waves for p in wave], [*goals, *values]))
         notes: dict[int, list[str]] = {position: [] for position in positions}
 
         def fit_step(position: int, cores: int) -> Any:
@@ -126,10 +71,14 @@ class Interpreter:
             sources, operator = program.steps[position].inputs, unfitted[position]
             if operator.refits:
                 return own._timed(position, operator, [Recipe(own, s, start) for s in sources])
-            return own._timed(position, operator, [self.usable(values[s]) for s in sources])
+            inputs = [self.usable(values[source]) for source in sources]
+            made = own._timed(position, operator, inputs)
+            if isinstance(made, Table) and not any(map(_is_labelled, inputs)):
+                return start.aligned(Source(position), made)
+            return made
 
         for wave in waves:
-            for position, made in _side_by_side(fit_step, wave, self.context.n_jobs):
+            for position, made in side_by_side(fit_step, wave, self.context.n_jobs):
                 operators[position] = unfitted[position]
                 if operators[position].predicts:
                     made = self.model(Source(position), operators)
@@ -146,24 +95,13 @@ class Interpreter:
 
     def model(self, goal: Source, operators: Mapping[int, Operator]) -> FittedSteps:
         """Return the model that some fitted operators make."""
-        needed = _needed(self.program, [goal], (), operators)
+        needed = needed_steps(self.program, [goal], (), operators)
         return FittedSteps(
             self.program, goal, {position: operators[position] for position in needed}
         )
 
-    def until_labelled(self, goal: Source, start: State) -> State:
-        """Return the state from which to fit a predictive model.
-
-        If no given input holds the examples, the first steps are run until a table does.
-        """
-        for position in self.program.above([goal], start.values):
-            if start.labelled is not None or "Model" in self.program.makes(Source(position)):
-                break
-            ports = range(len(self.program.steps[position].makes))
-            start = self.fit([Source(position, port) for port in ports], start)
-        return start if start.labelled is None else start.with_examples(with_units(start.examples))
-
-    def _build(self, position: int) -> Operator:
+    def build(self, position: int) -> Operator:
+        """Return a step's operator, not yet fitted."""
         step = self.program.steps[position]
         with _blaming(step):
             return registry.build(step.operator, dict(step.parameters), transforms=step.transforms)
@@ -173,7 +111,7 @@ class Interpreter:
         context = replace(self.context, makes=frozenset(step.makes[0] if step.makes else ()))
         began, counted = perf_counter(), sum(self.seconds.copy().values())
         with _blaming(step):
-            made = operator.fit(*inputs, context=context)
+            made = operator.fit(*map(lent, inputs), context=context)
             if isinstance(operator, Function) and self.program.feeds_a_model(position):
                 operator.check_row_wise(inputs)
         own = perf_counter() - began
@@ -256,58 +194,8 @@ class Recipe:
         return evaluate(self.examples, classes, splits, cross_validate(self.try_split, splits))
 
 
-def _needed(
-    program: Program, goals: Sequence[Source], known: Any, operators: Mapping[int, Operator]
-) -> list[int]:
-    """Return the steps to run, leaving out those that only a refitting step reads."""
-    wanted = {goal.step for goal in goals if goal not in known}
-    for position in sorted(operators, reverse=True):
-        if position in wanted and not operators[position].refits:
-            wanted.update(s.step for s in program.steps[position].inputs if s not in known)
-    return sorted(wanted - {GIVEN})
-
-
-def _waves(
-    program: Program, positions: list[int], operators: Mapping[int, Operator], together: bool
-) -> list[list[int]]:
-    """Group the steps so that each group reads only what earlier ones made."""
-    if not together:
-        return [[position] for position in positions]
-    depth: dict[int, int] = {}
-    waves: dict[tuple[int, int], list[int]] = {}
-    for position in positions:
-        above = (depth.get(source.step, 0) for source in program.steps[position].inputs)
-        depth[position] = 1 + max(above, default=0)
-        alone = position if operators[position].refits else -1  # It has waves of its own.
-        waves.setdefault((depth[position], alone), []).append(position)
-    return [waves[key] for key in sorted(waves)]
-
-
-def _side_by_side(
-    fit: Callable[[int, int], Any], wave: list[int], cores: int
-) -> list[tuple[int, Any]]:
-    """Fit independent steps in threads, which divide the cores among them."""
-    if len(wave) == 1:
-        return [(wave[0], fit(wave[0], cores))]
-    share = max(1, cores // len(wave))
-
-    def in_thread(position: int) -> tuple[int, Any]:
-        with limited(share):
-            return position, fit(position, share)
-
-    with limited(cores), ThreadPoolExecutor(cores) as threads:
-        return list(threads.map(in_thread, wave))
-
-
-def _with_spent(
-    program: Program, positions: list[int], kept: Sequence[Source]
-) -> Iterator[tuple[int, list[Source]]]:
-    """Yield each step with the objects that no later step reads, so that they can be freed."""
-    readers = Counter(source for position in positions for source in program.steps[position].inputs)
-    for position in positions:
-        inputs = program.steps[position].inputs
-        readers.subtract(inputs)
-        yield position, [source for source in inputs if not readers[source] and source not in kept]
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, Table) and value.target is not None
 
 
 def _outputs(position: int, step: Instruction, made: Any) -> dict[Source, Any]:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.exceptions import ConvergenceWarning
 
+from kdplan.execution.examples import for_folds, until_labelled
 from kdplan.execution.inputs import check_classes, check_sizes, schema_of, value_of
-from kdplan.execution.interpreter import Interpreter, Recipe, State
+from kdplan.execution.interpreter import Interpreter, Recipe
 from kdplan.execution.model import publish
+from kdplan.execution.parallel.code import is_own, operators_of
 from kdplan.execution.parallel.threads import limited
 from kdplan.execution.program import compile_program
+from kdplan.execution.state import State
 from kdplan.knowledge import Described
 from kdplan.operators.base import Context
 from kdplan.operators.table import Table
@@ -54,25 +57,35 @@ class Job:
         self.schemas = tuple(map(schema_of, inputs))
         self.interpreter = Interpreter(self.program, self.context, folds)
         self._rows: Any = None  # Those of the final fit, if it cannot have all.
+        self._makers: list[int] = []  # The steps that make the examples, if no input holds them.
         if like is not None and self._starts_as(like):
             self.start: State = like.start
+            self._makers = like._makers
+            self.interpreter.seconds.update(
+                (position, like.interpreter.seconds[position]) for position in self.start.operators
+            )
             return
         self.start = State.of([value_of(given, self.program.classifies) for given in inputs])
         if self.program.scored is not None:
-            self.start = self.interpreter.until_labelled(self.program.scored, self.start)
-            if self.start.labelled is not None and self.start.operators:
-                steps = ", ".join(self.program.steps[i].label for i in self.start.operators)
-                self.context.note(
-                    f"These steps make the examples, so they ran once, not in each fold: {steps}. "
-                    "The scores hold only if they learn nothing from the target."
-                )
+            made = until_labelled(self.interpreter, self.program.scored, self.start)
+            self._makers = sorted(made.operators)
+            self.start = made if folds == 0 else for_folds(self.interpreter, self.start, made)
         if self.program.classifies and self.start.labelled is not None:
             check_classes(self.start.examples, self.context)
 
     def _starts_as(self, other: "Job") -> bool:
-        scored = self.program.scored is not None and other.program.scored is not None
-        as_given = other.start.labelled is not None and not other.start.operators
-        return scored and as_given and self.program.classifies == other.program.classifies
+        """Say whether the same first steps, if any, lead to the same examples."""
+        ours, theirs = self.program, other.program
+        if ours.scored is None or theirs.scored is None or other.start.labelled is None:
+            return False
+        first = ours.above([ours.scored])[: len(other._makers)]
+        same = first == other._makers and all(ours.steps[p] == theirs.steps[p] for p in first)
+        return same and ours.classifies == theirs.classifies
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether some operator is the user's or a plug-in's."""
+        return any(map(is_own, operators_of([self.program]).values()))
 
     @property
     def recipe(self) -> Recipe | None:

@@ -15,10 +15,12 @@ from kdplan.data.dataset import Dataset
 from kdplan.data.reading import read
 from kdplan.data.schema import Schema
 from kdplan.errors import DataError
+from kdplan.execution.examples import until_labelled
 from kdplan.execution.inputs import Given, value_of
-from kdplan.execution.interpreter import FittedSteps, Interpreter, State
+from kdplan.execution.interpreter import FittedSteps, Interpreter
 from kdplan.execution.metrics import subset
 from kdplan.execution.program import Program
+from kdplan.execution.state import State
 from kdplan.operators.base import Context, Prediction
 from kdplan.operators.table import HoldsExamples, Table, as_table
 from kdplan.workflow.dag import Source
@@ -62,7 +64,7 @@ class Model(BaseEstimator):
         context = Context(random_state=self.random_state, classifies=self.program.classifies)
         interpreter = Interpreter(self.program, context)
         with warnings.catch_warnings(action="ignore"):
-            start = interpreter.until_labelled(self.goal, State.of([first, *others]))
+            start = until_labelled(interpreter, self.goal, State.of([first, *others]))
             fitted = interpreter.fit([self.goal], start)
         return self.adopt(interpreter.model(self.goal, fitted.operators), start)
 

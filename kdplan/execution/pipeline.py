@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.ensemble import VotingClassifier, VotingRegressor
+from sklearn.pipeline import make_pipeline
 
 from kdplan.data.schema import Schema
+from kdplan.execution.interpreter import FittedSteps
 from kdplan.execution.model import Model
 from kdplan.operators.columns import JoinColumns, SelectColumns
+from kdplan.operators.combining import Voting, WeightedAverage
 from kdplan.operators.fitting import Wrapped, takes_sparse
 from kdplan.operators.transformers import Transformer
 from kdplan.workflow.dag import GIVEN, Source
@@ -27,32 +30,46 @@ class _Chain(NamedTuple):
     categories: bool = False  # What it gives still holds categories.
 
 
-def to_pipeline(model: Model) -> Pipeline | None:
-    """Return an unfitted pipeline that, fitted on `schema.conform(X)`, predicts as a model does.
+def to_pipeline(model: Model) -> Any:
+    """Return an unfitted estimator that, fitted on `schema.conform(X)`, predicts as a model does.
 
-    The answer is None if there is no such pipeline, as for ensembles and users' functions.
+    It is a pipeline, or a vote of several. There is None for stacking, calibration and functions.
     """
-    last, step = model.steps_.operators[model.goal.step], model.program.steps[model.goal.step]
-    if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
-        return None
     if len(model.schemas) > 1 or not isinstance(model.schemas[0], Schema):
         return None
-    if getattr(last, "needs_more_than_columns_", False):
-        return None
     try:
-        chain = _then(_whole(_chain(model, step.inputs[0])), last.estimator_)
+        return _estimator(model.steps_, model.schemas[0])
     except _NoPipelineError:
         return None
+
+
+def _estimator(model: FittedSteps, schema: Schema) -> Any:
+    last, step = model.operators[model.goal.step], model.program.steps[model.goal.step]
+    if isinstance(last, Voting) and type(last) in (Voting, WeightedAverage):
+        return _vote(last, schema)
+    if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
+        raise _NoPipelineError
+    if getattr(last, "needs_more_than_columns_", False):
+        raise _NoPipelineError
+    chain = _then(_whole(_chain(model, schema, step.inputs[0])), last.estimator_)
     return make_pipeline(*chain.parts)
 
 
-def _chain(model: Model, source: Source) -> _Chain:
-    schema = model.schemas[0]
-    assert schema is not None
+def _vote(average: Voting, schema: Schema) -> Any:
+    members = [(f"model{i}", _estimator(m, schema)) for i, m in enumerate(average.members_, 1)]
+    weights = average.weights_.tolist() if isinstance(average, WeightedAverage) else None
+    if not average.classes_:
+        return VotingRegressor(members, weights=weights)
+    if not all(hasattr(member, "predict_proba") for _, member in members):
+        raise _NoPipelineError
+    return VotingClassifier(members, voting="soft", weights=weights)
+
+
+def _chain(model: FittedSteps, schema: Schema, source: Source) -> _Chain:
     if source.step == GIVEN:
         return _Chain(None, [], schema.sparse)
-    step, operator = model.program.steps[source.step], model.steps_.operators[source.step]
-    before = [_chain(model, each) for each in step.inputs]
+    step, operator = model.program.steps[source.step], model.operators[source.step]
+    before = [_chain(model, schema, each) for each in step.inputs]
     if step.operator == "read_table":
         return before[0]
     if isinstance(operator, SelectColumns) and not before[0].parts and not schema.sparse:

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
-from sklearn.pipeline import Pipeline
 
 from kdplan.data.schema import KINDS
 from kdplan.execution.model import Model
@@ -99,7 +98,7 @@ def to_script(result: Result) -> str:
     return _RERUN.format(seed=int(result.random_state), **parts)
 
 
-def _pipeline(result: Result) -> Pipeline | None:
+def _pipeline(result: Result) -> Any:
     model = result.output
     return to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
 

@@ -62,6 +62,19 @@ def to_pickle(url: sa.URL) -> str:
     return login(str(public), url.render_as_string(hide_password=False))
 
 
+def concealed(place: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """Return a place that shows no password, and still leads to the database."""
+    if isinstance(place, Login):
+        return place
+    try:
+        url = to_url(place)
+    except StorageError:  # Nobody can tell which part of it is the password.
+        text = os.fspath(place)
+        return login("postgresql://(unreadable)@@", text) if _LIKE_URL.search(text) else place
+    has_password = url.password or any("password" in name.lower() for name in url.query)
+    return to_pickle(url) if has_password else place
+
+
 def without_password(message: str, url: sa.URL) -> str:
     """Blank out the URL's passwords in a driver's message."""
     given = [values for name, values in url.normalized_query.items() if "password" in name.lower()]

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import PureWindowsPath
 from typing import Any
 from uuid import uuid4
@@ -14,6 +15,9 @@ import pandas as pd
 from scipy import sparse
 
 from kdplan.data.dataset import Dataset
+from kdplan.data.reading import read
+from kdplan.errors import TaskError
+from kdplan.knowledge import Described
 from kdplan.metalearning import features
 
 _OF_EXAMPLES = ("rows", "classes", "majority_share", "minority_share", "class_entropy")
@@ -92,3 +96,19 @@ def meta_features(
         found = features.meta_features(examples, classes, tier="simple")
         return {name: found[name] for name in _OF_EXAMPLES if name in found}
     return {"rows": len(examples)} if isinstance(examples, Sized) else {}
+
+
+def features_of(data: Any) -> dict[str, float]:
+    """Return the meta-features of whatever `read` takes or returns, or of (rows, columns)."""
+    if isinstance(data, tuple) and len(data) == 2 and all(isinstance(n, Integral) for n in data):
+        return {"rows": data[0], "columns": data[1]}
+    was_read = isinstance(data, Described) and not hasattr(data, "columns")  # Unlike a DataFrame.
+    return meta_features(data if was_read else read(data))
+
+
+def size_of(data: Any) -> tuple[float, float | None]:
+    """Return the rows and, if they are known, the columns."""
+    found = features_of(data)
+    if "rows" not in found:
+        raise TaskError("The size of this data is not known. Give it as (rows, columns).")
+    return found["rows"], found.get("columns")

@@ -13,18 +13,16 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 import sqlalchemy as sa
 
-from kdplan.data.reading import read
 from kdplan.display.words import printable
 from kdplan.errors import TaskError
 from kdplan.experience import listing, runtime, schema, storing
-from kdplan.experience.address import to_pickle, to_url
+from kdplan.experience.address import to_pickle
 from kdplan.experience.connection import Database
-from kdplan.experience.data import meta_features
+from kdplan.experience.data import features_of, size_of
 from kdplan.experience.inserting import write
 from kdplan.experience.records import Run, Setup, current_user
 from kdplan.experience.rows import in_utc
 from kdplan.experience.scope import Names, Scope
-from kdplan.knowledge import Described
 from kdplan.metalearning.history import History, Situation
 from kdplan.ontology.load import load_ontology
 from kdplan.workflow.dag import Workflow
@@ -55,7 +53,12 @@ class Experience:
         return f"Experience({self._database.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Experience, (address_of(self),)
+        return Experience, (self.address,)
+
+    @property
+    def address(self) -> str:
+        """Where the database is. It is shown and pickled without its password."""
+        return to_pickle(self._database.url)
 
     def __enter__(self) -> Self:
         return self
@@ -243,7 +246,7 @@ class Experience:
     def run_times(self, data: Any, *, datasets: Names = None) -> pd.DataFrame:
         """Estimate each algorithm's seconds on some data, or on a size such as (5000, 20)."""
         with self._scope(datasets) as scope:
-            return runtime.estimates(runtime.timings(scope), *_size(data)).drop(columns="iri")
+            return runtime.estimates(runtime.timings(scope), *size_of(data)).drop(columns="iri")
 
     def costs(
         self,
@@ -270,28 +273,7 @@ class Experience:
                 from kdplan.experience.transitions import learned_costs
 
                 asked = goal, metric, prefer, user or current_user()
-                return learned_costs(scope, Situation(_features(data)), *asked, ontology)
+                return learned_costs(scope, Situation(features_of(data)), *asked, ontology)
             timed = runtime.timings(scope)
-        estimated = runtime.estimates(timed, *_size(data))
+        estimated = runtime.estimates(timed, *size_of(data))
         return runtime.as_costs(timed, estimated, ontology.catalogue.algorithms)
-
-
-def _features(data: Any) -> dict[str, float]:
-    if isinstance(data, tuple) and len(data) == 2 and all(isinstance(n, Integral) for n in data):
-        return {"rows": data[0], "columns": data[1]}
-    return meta_features(data if isinstance(data, Described) else read(data))
-
-
-def _size(data: Any) -> tuple[float, float | None]:
-    features = _features(data)
-    if "rows" not in features:
-        raise TaskError("The size of this data is not known. Give it as (rows, columns).")
-    return features["rows"], features.get("columns")
-
-
-def address_of(place: Place | Experience) -> Place:
-    """Return where a database is, in a form that is pickled without its password."""
-    if isinstance(place, Experience):
-        return to_pickle(place._database.url)
-    url = to_url(place)
-    return place if url.drivername == "sqlite" else to_pickle(url)

@@ -30,11 +30,13 @@ _QUOTED_OR_NUMBER = re.compile(
 
 def seal(run: Run) -> bytes | None:
     """Return the private parts of a run, or None if it has none or no secret to hide them by."""
-    if not run.setup.data.secret or not (run.predictions or run.notes or run.error):
+    if not run.setup.data.secret or not (run.predictions or run.notes or run.error or run.files):
         return None
     present = [part is not None for part in run.predictions]
     plain = BytesIO()
-    plain.write(json.dumps([run.error, run.notes, present]).encode() + b"\n")
+    plain.write(
+        json.dumps([run.error, run.notes, present, *sorted(run.files.items())]).encode() + b"\n"
+    )
     for part in run.predictions:
         if part is not None:
             np.save(plain, part, allow_pickle=False)
@@ -51,9 +53,9 @@ def unseal(sealed: bytes, secret: bytes) -> dict[str, Any]:
             "The stored predictions of a run have been altered or damaged. "
             "Restore the database from a backup, or use a new one."
         ) from None
-    error, notes, present = json.loads(plain.readline())
+    error, notes, present, *files = json.loads(plain.readline())
     arrays = tuple(np.load(plain, allow_pickle=False) if there else None for there in present)
-    return {"error": error, "notes": tuple(notes), "predictions": arrays}
+    return {"error": error, "notes": tuple(notes), "predictions": arrays, "files": dict(files)}
 
 
 def _cipher(secret: bytes) -> AESGCM:

@@ -107,6 +107,7 @@ class Run:
     # These and `error` may quote cells, so they are stored sealed: see `privacy`.
     predictions: tuple[Any, ...] = field(default=(), repr=False)  # Arrays of numbers, or None.
     notes: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)  # A stamp of each that it read.
     higher_is_better: Mapping[str, bool] = field(default_factory=dict)  # For one's own metrics.
     user: str = field(default_factory=current_user)
     finished: datetime = field(default_factory=lambda: datetime.now(UTC))

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,14 @@ class Function(Operator):
         self.name = name
         self.parameters = parameters
 
+    @cached_property
+    def _function(self) -> Any:
+        """The function as it was at first use: editing a notebook's cell changes no fitted model."""
+        return registry.find(self.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_function"}
+
     def fit(self, *inputs: Any, context: Context) -> Any:
         self.makes_table_ = "Table" in context.makes
         self.schema_: Schema | None = None
@@ -107,7 +116,7 @@ class Function(Operator):
     def check_row_wise(self, inputs: Sequence[Any]) -> None:
         """Refuse a step between tables whose result for a row depends on the rows beside it."""
         tables = [value for value in inputs if isinstance(value, Table)]
-        bundled = getattr(registry.find(self.name), "__module__", "").startswith("kdplan.")
+        bundled = str(getattr(self._function, "__module__", "")).startswith("kdplan.")
         if bundled or not self.makes_table_ or len({len(table) for table in tables}) != 1:
             return
 
@@ -123,7 +132,7 @@ class Function(Operator):
         whole = made(rows)
         for part in (np.arange(0, len(rows), 2), np.arange(len(rows))[-2:]):
             alone = made(rows[part])
-            if whole is not None and alone is not None and not _same(whole.take(part), alone):
+            if whole is not None and alone is not None and not same_cells(whole.take(part), alone):
                 raise BindingError(
                     f"The function {self.name} gives a row other values in another batch of rows, "
                     "so predictions would depend on the batch. A function is called afresh on new "
@@ -132,12 +141,11 @@ class Function(Operator):
                 )
 
     def _call(self, inputs: tuple[Any, ...], context: Context) -> Any:
-        function = registry.find(self.name)
         offered = {"context": context, "random_state": context.random_state}
         wanted = {
             key: offered[key] for key in offered if key in (registry.keywords(self.name) or ())
         }
-        made = function(*inputs, **(wanted | self.parameters))
+        made = self._function(*inputs, **(wanted | self.parameters))
         if not self.makes_table_ or isinstance(made, Table | tuple):
             return made
         source = next((value for value in inputs if isinstance(value, Table)), None)
@@ -161,7 +169,7 @@ class Function(Operator):
         return as_table(dataset, context.classifies)
 
 
-def _same(one: Table, other: Table) -> bool:
+def same_cells(one: Table, other: Table) -> bool:
     """Whether two tables have the same cells, but for rounding."""
     if one.width != other.width or one.is_sparse != other.is_sparse:
         return False

@@ -131,6 +131,7 @@ class Search:
         """Cross-validate in time. A slow candidate must not cost the next one its turn."""
         waiting = sorted(trials, key=self._test_seconds)
         while waiting and monotonic() < self._deadline:
+            self._contest.executor.get_ready(self._contest.recipes(waiting), self._deadline)
             last_hope = len(waiting) == 1 and not self._contest.scored
             cut = math.inf if last_hope else monotonic() + 1.5 * self._allowance
             self._contest.cross_validate(waiting, min(self._deadline, cut))

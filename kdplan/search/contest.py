@@ -84,7 +84,7 @@ class Contest:
         """Settle the candidates that the database has results of, and return the others."""
         waiting = []
         for trial in trials:
-            if made := self.memory and self.memory.find(trial.workflow, self.job(trial).program):
+            if made := self.memory and self.memory.find(trial.workflow, self.job(trial)):
                 self._settle(trial, made, new=False)
                 self.progress.advance(f"Trying {trial.name}", 1)
             else:
@@ -167,7 +167,7 @@ class Contest:
         job = self.job(trial)
         fit = job.fit(evaluate=not trial.scores)
         if self.memory and trial.prediction is None:
-            self.memory.record_fit(trial.abstract, trial.workflow, job.program, fit, trial.scores)
+            self.memory.record_fit(trial.abstract, trial.workflow, job, fit, trial.scores)
         return fit
 
     def _attempt(self, trial: Trial, work: Callable[[Trial], Any]) -> Any:
@@ -213,8 +213,7 @@ class Contest:
                     "another metric, or add CalibrationAlgorithm to use=."
                 )
         if self.memory and new:
-            program = trial.job.program if trial.job else None
-            self.memory.record(trial.abstract, trial.workflow, program, made, scores)
+            self.memory.record(trial.abstract, trial.workflow, trial.job, made, scores)
         trial.error, trial.seconds = error, sum(made.fold_seconds)
         trial.scores, trial.prediction = ({}, None) if error else (scores, prediction)
         if trial.scores:

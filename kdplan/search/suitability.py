@@ -29,10 +29,11 @@ class Suitability:
     def __init__(self, task: Task, can_run: Callable[[Algorithm], bool]) -> None:
         self._task, inputs, entails = task, task.inputs, task.ontology.entails
         self._holds = cache(lambda kind: any(entails(given, str(kind)) for given in inputs))
-        handicaps = {a: self._handicap(a) for a in task.ontology.catalogue.algorithms}
+        self._algorithms = task.ontology.catalogue.algorithms
+        handicaps = {a: self._handicap(a) for a in self._algorithms}
         # The algorithms that can run, with their handicaps on this data.
         self.usable = {a: points for a, points in handicaps.items() if can_run(a)}
-        self._points = {a: n + _NO_OPERATOR for a, n in handicaps.items()} | self.usable
+        self._points = {a.iri: n + _NO_OPERATOR * (not can_run(a)) for a, n in handicaps.items()}
         # The task, with costs under which the most suitable workflow that can run is the cheapest.
         self.problem = self._costed(self._points)
 
@@ -50,15 +51,15 @@ class Suitability:
         while (workflow := Task.of(self._costed(points)).plan()) not in seen:
             learners = _learners(self._task, workflow)
             approaches = set(map(_approach, learners))
-            poor = any(self._points[learner] >= _SAME_APPROACH for learner in learners)
+            poor = any(self._points[learner.iri] >= _SAME_APPROACH for learner in learners)
             if seen and not exhaust and (poor or approaches <= tried):
                 return
             seen.add(workflow)
             yield at_plain_cost(workflow)
             tried |= approaches
-            for algorithm in points:
-                points[algorithm] += _SAME_APPROACH * (_approach(algorithm) in approaches)
-                points[algorithm] += _SAME_LEARNER * (algorithm in learners)
+            for algorithm in self._algorithms:
+                points[algorithm.iri] += _SAME_APPROACH * (_approach(algorithm) in approaches)
+                points[algorithm.iri] += _SAME_LEARNER * (algorithm in learners)
         if exhaust:
             yield from (at_plain_cost(other) for other in self._all() if other not in seen)
 
@@ -76,8 +77,9 @@ class Suitability:
     def _matches(self, algorithm: Algorithm, trait: str) -> int:
         return sum(map(self._holds, algorithm.values(trait)))
 
-    def _costed(self, points: Mapping[Algorithm, int]) -> Problem:
-        return replace(self._task.problem, costs={a.iri: step_cost(a, points[a]) for a in points})
+    def _costed(self, points: Mapping[str, int]) -> Problem:
+        costs = {a.iri: step_cost(a, points[a.iri]) for a in self._algorithms}
+        return replace(self._task.problem, costs=costs)
 
 
 def at_plain_cost(workflow: Workflow) -> Workflow:

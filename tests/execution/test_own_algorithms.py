@@ -1,18 +1,26 @@
 """A user's own knowledge and algorithms, beside the bundled ones."""
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from kdplan.api import run
+from kdplan.data.reading import read
 from kdplan.errors import BindingError, RunError
 from kdplan.execution.inputs import Given
 from kdplan.ontology.load import load_ontology
 from kdplan.operators.base import Operator
+from kdplan.operators.folds import deal
 from kdplan.operators.registry import register
 from kdplan.operators.table import Table
 
@@ -109,7 +117,7 @@ def test_own_knowledge_reaches_a_bundled_learner_and_is_cross_validated(lab):
 
     assert names(result.abstract)[0] == "Summarise"
     assert result.scores["accuracy"] > 0.95
-    assert any("ran once" in note and "Summarise" in note for note in result.notes)
+    assert not result.notes and [data.rows for data in result.data] == [60, None]
     assert result.output.predict(inputs(unlabelled)).tolist() == ["low", "high"] * 2
 
 
@@ -138,6 +146,102 @@ def test_knowledge_that_holds_examples_is_converted_inside_each_fold(lab):
 
     assert given.seen[:7] == [(40, True), (20, False)] * 3 + [(60, True)]
     assert result.scores["accuracy"] > 0.95 and not result.notes
+
+
+def test_a_class_that_a_fold_lacks_keeps_its_place_in_a_table_made_there(lab):
+    listed = [{"values": [0.0], "kind": "faint"}, *signals()]
+    kinds = pd.Series([signal["kind"] for signal in listed], name="kind")
+    given = Recordings(listed, Table(pd.DataFrame({"signal": range(61)}), kinds), [])
+    inputs = [Given(given, "Signals"), Given(1, "Gain")]
+
+    result = run(inputs, "Classifier", target="kind", ontology=lab, use=["LightGBM"], folds=3)
+
+    assert result.scores["accuracy"] > 0.9
+
+
+def noise(count=60):
+    """Signals that tell nothing of their kind, though some of their many values seem to."""
+    values = np.random.default_rng(0).normal(size=(count, 2_000))
+    return [{"values": row, "kind": i % 2} for i, row in enumerate(values)]
+
+
+def arrays(given):
+    return np.array([each["values"] for each in given]), [each.get("kind") for each in given]
+
+
+@register("lab_selects")
+class Selects(Operator):
+    def __init__(self):
+        self.selector = SelectKBest(k=10)
+
+    def fit(self, gain, given, *, context):
+        X, y = arrays(given)
+        self.selector.fit(X, y)
+        return replace(self.apply(gain, given), target=pd.Series(y, name="kind"))
+
+    def apply(self, gain, given):
+        return Table(pd.DataFrame(self.selector.transform(arrays(given)[0])).add_prefix("x"))
+
+
+@register("lab_peeks")
+def peeks(gain, given):
+    X, y = arrays(given)
+    return pd.DataFrame(SelectKBest(k=10).fit_transform(X, y)).assign(kind=y)
+
+
+def run_maker(lab, operator, given, **options):
+    inputs = [Given(given, "Signals"), Given(1, "Gain")]
+    options |= {"use": ["LogisticRegression"], "operators": {"Summarise": operator}}
+    return run(inputs, "Classifier", target="kind", ontology=lab, **options)
+
+
+def test_a_step_that_makes_the_examples_and_learns_is_fitted_in_each_fold(lab):
+    result, (X, y) = run_maker(lab, "lab_selects", noise()), arrays(noise())
+    by_hand = make_pipeline(SelectKBest(k=10), StandardScaler(), LogisticRegression())
+    fold = deal(np.arange(60), np.array(y), 5, seed=0)
+    fair = cross_val_predict(by_hand, X, y, cv=PredefinedSplit(fold), method="predict_proba")
+    leaked = cross_val_score(by_hand[1:], SelectKBest(k=10).fit_transform(X, y), y).mean()
+
+    np.testing.assert_allclose(result.held_out.probabilities, fair, atol=1e-6)
+    assert result.scores["accuracy"] < 0.65 and leaked > 0.8
+    new = [Given([{"values": row} for row in -X], "Signals"), Given(1, "Gain")]
+    assert list(result.output.predict(new)) == list(by_hand.fit(X, y).predict(-X))
+
+
+def test_a_step_that_learns_and_cannot_be_fitted_in_folds_gets_no_scores(lab):
+    with pytest.raises(BindingError, match=r"Summarise gives an example other values.*Operator"):
+        run_maker(lab, "lab_peeks", noise())
+    with pytest.raises(BindingError, match=r"Summarise learns from all the data.*folds=0"):
+        run_maker(lab, "lab_selects", deque(noise()))
+    assert run_maker(lab, "lab_selects", deque(noise()), folds=0).scores == {}
+
+
+def test_candidates_share_the_examples_that_a_step_made(lab):
+    sizes = []
+    register("lab_counts")(lambda gain, given: sizes.append(len(given)) or summarise(gain, given))
+    inputs = [Given(signals(300), "Signals"), Given(1, "Gain")]
+    options = {"operators": {"Summarise": "lab_counts"}, "folds": 2, "max_evaluations": 2}
+
+    result = run(inputs, "Classifier", target="kind", ontology=lab, **options)
+
+    assert len(result.candidates) > 1 and sizes.count(300) == 1
+
+
+def test_an_operator_that_writes_in_its_table_leaves_the_data_as_it_was():
+    def careless(table):
+        table.features["size"] *= 0
+        table.features.loc[:, "noise"] = 1.0
+        return table
+
+    register("lab_careless")(careless)
+    table, _, buys = plain()
+    data = read(table[["size", "noise"]], target=buys)
+    before = data.features.copy()
+    options = {"operators": {"ImputationAlgorithm": "lab_careless"}, "use": ["LogisticRegression"]}
+
+    run(data, "Classifier", folds=0, **options)
+
+    pd.testing.assert_frame_equal(data.features, before)
 
 
 def test_a_step_with_two_outputs_meets_two_goals(lab):

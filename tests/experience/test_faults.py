@@ -11,7 +11,10 @@ import traceback
 from itertools import count
 
 import pytest
-from sklearn.model_selection import cross_val_score
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_html_repr
 
 from kdplan import Experience, StorageError, WorkflowClassifier
 
@@ -193,3 +196,16 @@ def test_no_pickle_holds_the_password_but_workers_get_it(server, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     with pickle.loads(alone) as again:
         assert len(again.runs()) >= 2
+
+
+@pytest.mark.parametrize(
+    "form", ["lab:{}@host/runs", "host/runs?password={}", "lab:{}@x@host/runs"]
+)
+def test_no_display_of_an_estimator_shows_the_password(form):
+    url = "postgresql://" + form.format(PASSWORD)
+    for model in (
+        WorkflowClassifier(experience=url),
+        WorkflowClassifier().set_params(experience=url),
+    ):
+        for shown in (model, clone(model), make_pipeline(model), GridSearchCV(model, {})):
+            assert PASSWORD not in f"{shown!r} {shown.get_params()} {estimator_html_repr(shown)}"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import log_loss
 
 import kdplan
@@ -44,6 +45,18 @@ def test_the_ensemble_is_a_workflow_that_is_recorded_saved_and_run_again(searche
     for model in (loaded.output, again, clone(result.output).fit(data.features, data.target)):
         np.testing.assert_allclose(model.predict_proba(new), expected)
     assert len(kdplan.run(data, abstract, folds=0).output.predict(new)) == len(new)
+
+
+def test_the_ensemble_is_exported_as_scikit_learns_vote(searched):
+    result, data, _ = searched
+    new, script = curved(20, seed=1)[0], {}
+    exec(result.to_script(), script)
+
+    vote, prepare = script["fit"](data.features, data.target)
+
+    assert type(vote) is VotingClassifier
+    np.testing.assert_allclose(vote.predict_proba(prepare(new)), result.output.predict_proba(new))
+    assert list(vote.predict(prepare(new))) == list(result.output.predict(new))
 
 
 def test_weights_that_do_not_match_the_models_are_refused(searched):

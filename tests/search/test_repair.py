@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import kdplan
 from kdplan.search.diagnosis import diagnose_failure
+from kdplan.search.proposals import Proposer
 from kdplan.search.trial import TOO_SLOW, Trial
 
 from .conftest import curved
@@ -68,3 +71,23 @@ def test_a_slow_step_is_blamed_unless_it_is_the_learner(slow, culprit):
     found = diagnose_failure(Trial(plan, workflow, dropped=TOO_SLOW, step_seconds=seconds), {})
 
     assert (found and found.culprit.name) == (slow if culprit else None)
+
+
+def test_a_design_with_a_slow_step_is_planned_again_without_it(monkeypatch):
+    def review(proposer, trial, baseline, leads):
+        """Report the first candidate that scales as dropped, with its time spent on that."""
+        scales = [step.spec.is_a("ScalingAlgorithm") for step in trial.workflow.steps]
+        if any(scales) and not slow:
+            slow.append(trial)
+            dropped = replace(trial, scores={}, dropped=TOO_SLOW, step_seconds=tuple(scales))
+            real(proposer, dropped, baseline, leads)
+
+    slow, real, (table, amount) = [], Proposer.review, curved(40)
+    monkeypatch.setattr(Proposer, "review", review)
+    options = {"use": ["TunedRidge"], "max_evaluations": 5, "folds": 2}
+
+    (repaired,) = repairs(kdplan.run(table, "Regressor", target=amount, **options), "too slow")
+
+    before, after = ({step.spec for step in each.workflow.steps} for each in (slow[0], repaired))
+    ((old,), (new,)) = before - after, after - before
+    assert old.is_a("ScalingAlgorithm") and new.is_a("ScalingAlgorithm") and repaired.scores

@@ -1,10 +1,13 @@
 """The code behind a program's operators: which of it is the user's own, and its digest."""
 
 import inspect
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from uuid import uuid4
@@ -17,6 +20,8 @@ from kdplan.operators import registry
 
 _INSTALLED = ("site-packages", "dist-packages")
 _BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
+_CACHED = type(cache(str))  # Such a function would be pickled as no more than its name.
+_LIKE_A_FILE = re.compile(r"\w\.\w{1,12}$")
 
 
 def operators_of(programs: Iterable[Program]) -> dict[str, Any]:
@@ -37,14 +42,44 @@ def is_own(implementation: Any) -> bool:
 
 def digest_of(program: Program) -> str:
     """Return text that changes if an operator does, or a function or value that it refers to."""
+    return identify(program)[0]
+
+
+def identify(program: Program, *values: Any) -> tuple[str, set[str]]:
+    """Return a digest of the operators and of some values, and the files that any of them names."""
+    hasher = _CodeHasher()
     try:
-        return _CodeHasher(hash_name="sha1").hash(operators_of([program]))
+        digest = hasher.hash((operators_of([program]), *values))
     except Exception:  # What cannot be read must never pass for something seen before.
-        return uuid4().hex
+        digest = uuid4().hex
+    texts = hasher.texts.union(str(v) for step in program.steps for _, v in step.parameters)
+    return digest, {os.path.abspath(text) for text in texts if os.path.isfile(text)}
+
+
+def own_modules() -> list[str]:
+    """Return the files of the user's modules that are loaded. A script is no module."""
+    loaded = sys.modules.copy()
+    packages = {name.partition(".")[0] for name in loaded} - {"__main__", "__mp_main__"}
+    own = {package for package in packages if not _is_installed(package)}
+    modules = (module for name, module in loaded.items() if name.partition(".")[0] in own)
+    return [file for module in modules if isinstance(file := _file_of(module), str)]
+
+
+def _file_of(module: Any) -> Any:
+    return getattr(module, "__dict__", {}).get("__file__")  # An attribute may load a lazy module.
 
 
 class _CodeHasher(NumpyHasher):
     """Reads installed code as its name and version, and the user's as what it says."""
+
+    def __init__(self) -> None:
+        super().__init__(hash_name="sha1")
+        self.texts: set[str] = set()  # Those met on the way that look like the path of a file.
+
+    def save(self, value: Any) -> None:
+        if isinstance(value, str | PurePath) and _LIKE_A_FILE.search(str(value)):
+            self.texts.add(str(value))
+        super().save(value)
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
@@ -58,6 +93,8 @@ class _CodeHasher(NumpyHasher):
             return str, (set(value),)
         if isinstance(value, staticmethod | classmethod):
             return str, (value.__func__,)
+        if isinstance(value, _CACHED):
+            return str, (value.__wrapped__,)
         if isinstance(value, property):
             return str, (value.fget, value.fset)
         if not isinstance(value, FunctionType | type) or value.__module__ == "builtins":
@@ -96,9 +133,15 @@ def _is_installed(module: str | None) -> bool:
         return True
     if any(entry.package == package for entry in plugins.installed()):
         return False  # It may be upgraded and state no version.
-    file = Path(getattr(sys.modules.get(package), "__file__", None) or "")
-    found = any(part in _INSTALLED for part in file.parts)
-    return package != "__main__" and (found or file.is_relative_to(sysconfig.get_path("stdlib")))
+    file = str(_file_of(sys.modules.get(package)) or "")
+    return package != "__main__" and _is_library(file)
+
+
+@cache
+def _is_library(file: str) -> bool:
+    path = Path(file)
+    found = any(part in _INSTALLED for part in path.parts)
+    return found or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _version(module: str) -> str:

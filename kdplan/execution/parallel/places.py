@@ -15,7 +15,7 @@ from typing import Any
 from uuid import uuid4
 
 from kdplan.errors import RunError
-from kdplan.execution.parallel.processes import Crew
+from kdplan.execution.parallel.processes import Crew, shared_workers
 from kdplan.execution.parallel.threads import Interruptible, limit_thread, limited
 from kdplan.execution.parallel.work import Bench, Outcome, Task
 
@@ -122,7 +122,7 @@ def on_dask(
     deadline: float,
     *terms: Any,
 ) -> Outcomes:
-    """Perform the tasks on a Dask cluster, whose workers each make a `Crew` of these terms."""
+    """Perform the tasks on a Dask cluster, on these `terms`: a timeout, and fresh or not."""
     import distributed
 
     call = uuid4().hex
@@ -164,7 +164,9 @@ def _outcome(future: Any) -> Outcome:
 
 
 def _perform(call: str, terms: tuple[Any, ...], sealed: _Sealed, packed: bytes) -> Outcome:
-    return _crews.setdefault(call, Crew(*terms)).perform(sealed.task, packed)
+    timeout, fresh = terms
+    crew = _crews.setdefault(call, Crew(timeout, None if fresh else shared_workers()))
+    return crew.perform(sealed.task, packed)
 
 
 def _close(call: str) -> None:

@@ -67,24 +67,40 @@ def _parenthood() -> Iterator[None]:
             process.daemon = daemon
 
 
-def start_workers(count: int, timeout: float | None) -> None:
+Resting = list[_Worker]
+
+
+def shared_workers() -> Resting:
+    """Return the workers at rest that any call may hire. None has run a user's own code."""
+    return _resting[os.getpid()]
+
+
+def start_workers(resting: Resting, count: int, timeout: float | None) -> None:
     """Wait until the workers that a crew would hire next have started."""
-    resting, starting = _resting[os.getpid()], []
     resting[:0] = [_Worker() for _ in range(count - len(resting))]
+    starting = []
     for hand in resting[-count:]:
         with suppress(loky.BrokenProcessPool), _parenthood():
             starting.append(hand.pool.submit(worker.load, None))
     wait(starting, timeout)
 
 
-class Crew:
-    """The workers of one call on one machine: one for each thread that asks."""
+def dismiss(resting: Resting) -> None:
+    """End some workers."""
+    while resting:
+        resting.pop().kill()
 
-    def __init__(self, timeout: float | None, fresh: bool) -> None:
+
+class Crew:
+    """The workers of one call on one machine: one for each thread that asks.
+
+    They are hired from those `resting` and go back there, or with None are new and then ended.
+    """
+
+    def __init__(self, timeout: float | None, resting: Resting | None) -> None:
         self._timeout = timeout
-        # A worker that has imported the user's modules would not see later edits to them.
-        self._resting = [] if fresh else _resting[os.getpid()]
-        self._fresh, self._closed, self._lock = fresh, False, threading.Lock()
+        self._resting = [] if resting is None else resting
+        self._fresh, self._closed, self._lock = resting is None, False, threading.Lock()
         self._workers: dict[int, _Worker] = {}
         self._busy: set[int] = set()
 

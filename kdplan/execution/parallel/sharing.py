@@ -13,7 +13,8 @@ from typing import Any
 
 import cloudpickle
 
-from kdplan.execution.interpreter import Done, Recipe, State
+from kdplan.execution.interpreter import Recipe
+from kdplan.execution.state import Done, State
 from kdplan.operators.base import Operator, Prediction
 from kdplan.operators.folds import Split
 from kdplan.operators.table import Table
@@ -153,18 +154,14 @@ def _made(recipe: Recipe, position: int, split: Split, done: Done, keys: Sequenc
 
 def _with(done: Done, position: int, entry: _Entry, keys: Sequence[str]) -> Done:
     operators = {p: entry.steps[key][0] for p, key in enumerate(keys) if key in entry.steps}
-    values = {**done.train.values, Source(position): _lent(entry.train)}
+    values = {**done.train.values, Source(position): _copied(entry.train)}
     return Done(
         State(values, {**done.train.operators, **operators}),
-        {**done.test, Source(position): _lent(entry.test)},
+        {**done.test, Source(position): _copied(entry.test)},
     )
 
 
-def _lent(table: Table) -> Table:
-    """Return a table that a careless operator can write in. pandas copies only if one does."""
-    parts = {
-        name: part.copy(deep=False) if hasattr(part, "iloc") else part.copy()
-        for name, part in vars(table).items()
-        if part is not None
-    }
-    return replace(table, **parts)
+def _copied(table: Table) -> Table:
+    """Copy the arrays, which a careless operator may write in. `lent` guards the frames."""
+    arrays = {n: p for n, p in vars(table).items() if p is not None and not hasattr(p, "iloc")}
+    return replace(table, **{name: part.copy() for name, part in arrays.items()})

@@ -1,6 +1,7 @@
 """Keep threads in bounds: those of BLAS and OpenMP within the cores, and folds within the time."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -16,6 +17,7 @@ ONE_THREAD = {f"{prefix}_NUM_THREADS": "1" for prefix in _PREFIXES} | {
 }
 # Seconds in which a learner that watches the clock can stop, and free its memory, by itself.
 _COURTESY = 0.3
+_AGAIN = 0.05  # Seconds until an interruption that was swallowed is repeated.
 
 
 @cache
@@ -37,6 +39,22 @@ class _Stopped(BaseException):
     """Ends a call whose answer nobody waits for. scikit-learn would catch a KeyboardInterrupt."""
 
 
+class _Quiet:
+    """Takes up a `_Stopped` that struck in a destructor or a callback, where Python only prints."""
+
+    def __init__(self, others: Callable[[Any], Any]) -> None:
+        self._others = others
+
+    def __call__(self, unraisable: Any) -> None:
+        if unraisable.exc_type is _Stopped:
+            _this_thread.calls.interrupt_after(_AGAIN, {threading.get_ident()})
+        else:
+            self._others(unraisable)
+
+
+_this_thread = threading.local()
+
+
 class Interruptible:
     """Calls in threads that `close` stops, as Ctrl-C would: when they next run Python code."""
 
@@ -45,6 +63,7 @@ class Interruptible:
         self._lock, self._closed = threading.Lock(), False
 
     def run(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        _this_thread.calls = self
         try:
             with self._lock:
                 if self._closed:
@@ -60,13 +79,18 @@ class Interruptible:
         with self._lock:
             self._closed = True
             if self._running:
-                timer = threading.Timer(_COURTESY, self._interrupt)
-                timer.daemon = True
-                timer.start()
+                self.interrupt_after(_COURTESY, set(self._running))
 
-    def _interrupt(self) -> None:
+    def interrupt_after(self, seconds: float, threads: set[int]) -> None:
+        timer = threading.Timer(seconds, self._interrupt, [threads])
+        timer.daemon = True
+        timer.start()
+
+    def _interrupt(self, threads: set[int]) -> None:
         with self._lock:
-            for thread in self._running:
+            for thread in threads & self._running:
+                if not isinstance(sys.unraisablehook, _Quiet):
+                    sys.unraisablehook = _Quiet(sys.unraisablehook)
                 _raise_in(thread, ctypes.py_object(_Stopped))
 
 

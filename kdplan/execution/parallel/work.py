@@ -1,5 +1,6 @@
 """One fold of one candidate: what is asked, what it needs, and what comes of it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Literal
@@ -8,6 +9,7 @@ import cloudpickle
 
 from kdplan.errors import KdplanError, RunError
 from kdplan.execution.interpreter import Recipe
+from kdplan.execution.parallel.files import Stamps, watching
 from kdplan.execution.parallel.sharing import Shares, StepCache
 from kdplan.execution.program import Program
 from kdplan.execution.splits import Splits
@@ -38,6 +40,7 @@ class Outcome:
     step_seconds: tuple[float, ...] = ()
     status: Status = "ok"
     error: KdplanError | None = None
+    files: Stamps = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Bench:
     splits: Splits
     operators: dict[str, Any]  # By name. A worker cannot import those of a script or notebook.
     cache: StepCache = field(default_factory=StepCache)
+    watches: bool = False  # Which files are read.
 
     def perform(self, task: Task) -> Outcome:
         """Fit and test one fold. Whatever it raises, but for Ctrl-C, is its outcome."""
@@ -55,7 +59,8 @@ class Bench:
         interpreter = replace(base.interpreter, program=task.program, seconds={})
         recipe, split = Recipe(interpreter, task.goal, base.start), self.splits.folds[task.fold]
         try:
-            prediction, saved = self.cache.try_split(recipe, task.shares, task.fold, split)
+            with watching() if self.watches else nullcontext(Stamps()) as files:
+                prediction, saved = self.cache.try_split(recipe, task.shares, task.fold, split)
         except KdplanError as error:
             return Outcome(None, perf_counter() - began, status="error", error=error)
         except (Exception, SystemExit) as error:
@@ -63,7 +68,7 @@ class Bench:
             failure.__cause__ = error
             return Outcome(None, perf_counter() - began, status="error", error=failure)
         steps = (interpreter.seconds.get(i, 0.0) for i in range(len(task.program.steps)))
-        return Outcome(prediction, perf_counter() - began + saved, tuple(steps))
+        return Outcome(prediction, perf_counter() - began + saved, tuple(steps), files=files)
 
     def packed(self) -> bytes:
         """Return the bench as it is sent to workers."""
