@@ -2,6 +2,8 @@
 
 The planner sees a table as one object whose kinds of column are facets. Here each step with
 `kd:worksOn` gets only its own columns, and the branches meet again where a step needs them all.
+Indicators, such as one-hot and TF-IDF columns, pass by the steps on numbers: scaling would give
+the rarest the most weight, and fill in their zeros.
 """
 
 from typing import NamedTuple
@@ -33,6 +35,7 @@ class _Split(NamedTuple):
 
     trunk: Source
     branches: tuple[_Branch, ...] = ()  # Empty if it is whole.
+    kinds: tuple[str, ...] = ()  # Those in the trunk, if it has branches.
 
 
 def with_branches(workflow: Workflow) -> Workflow:
@@ -67,21 +70,25 @@ class _Builder:
         return self._join(split.trunk, split.branches, self.abstract.description(source))
 
     def _on_branch(self, step: Step, kind: str) -> _Split:
-        trunk, branches = self.held[step.inputs[0]]
+        trunk, branches, kinds = self.held[step.inputs[0]]
         before = self.abstract.description(step.inputs[0])
+        now = _INDICATORS if step.spec.value("makesIndicators") else "numbers"
         if not branches and kinds_in(before) == (kind,):
-            return _Split(self._add(step._replace(inputs=(trunk,))))
-        if all(branch.kind != kind for branch in branches):
+            made = self._add(step._replace(inputs=(trunk,)))
+            alone = (_Branch(now, made),)
+            return _Split(trunk, alone, (kind,)) if now == _INDICATORS else _Split(made)
+        none_to_take = branches and kind == "numbers" and kind not in kinds
+        if all(branch.kind != kind for branch in branches) and not none_to_take:
             # Start afresh, so that columns which an earlier branch took are not selected twice.
-            trunk, branches = self.whole(step.inputs[0]), tuple(map(_Branch, kinds_in(before)))
+            trunk, kinds = self.whole(step.inputs[0]), kinds_in(before)
+            branches = tuple(map(_Branch, kinds))
         own = tuple(branch for branch in branches if branch.kind == kind) or (_Branch(kind),)
         columns = self._join(trunk, own, _only(kind))
         changed = tuple(sorted(set(step.outputs[0].facets) - set(before.facets)))
         made = self._add(step._replace(inputs=(columns,), outputs=(Description(_TABLE, changed),)))
-        now = _INDICATORS if step.spec.value("makesIndicators") else "numbers"
         now = kind if kind in kinds_in(step.outputs[0]) and kind != "numbers" else now
         others = (branch for branch in branches if branch.kind != kind)
-        return _Split(trunk, _in_order((*others, _Branch(now, made))))
+        return _Split(trunk, _in_order((*others, _Branch(now, made))), kinds)
 
     def _join(self, trunk: Source, branches: tuple[_Branch, ...], made: Description) -> Source:
         parts = tuple(branch.source or self._select(trunk, branch.kind) for branch in branches)

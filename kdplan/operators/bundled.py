@@ -5,7 +5,7 @@ from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessR
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
-from kdplan.operators import boosting, columns, combining, encoders, linear, selection, splines
+from kdplan.operators import boosting, columns, combining, encoders, linear, selection
 from kdplan.operators.registry import register
 
 _SMOOTH = kernels.ConstantKernel() * kernels.RBF(3.0)
@@ -21,7 +21,6 @@ _OPERATORS = {
     "frequency_encoder": encoders.FrequencyEncoder,
     # Powers of large values, such as days since 1970, would overflow.
     "power_scaler": make_pipeline(StandardScaler(), PowerTransformer()),
-    "spline_expansion": splines.SplineExpansion,
     "variance_filter": selection.VarianceFilter,
     "relevance_selector": selection.RelevanceSelector,
     "tuned_logistic_regression": linear.TunedLogisticRegression,

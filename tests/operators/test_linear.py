@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import SplineTransformer
+from sklearn.preprocessing import OneHotEncoder
 
 import kdplan
 from kdplan.operators.linear import KernelRidge, TunedRidge
-from kdplan.operators.splines import SplineExpansion
 
 PENALTIES = np.logspace(-4, 5, 19)
 
@@ -50,32 +51,24 @@ def test_kernel_ridge_equals_the_pipeline_in_a_fraction_of_its_memory():
     assert peak < len(X) * 100 * 8  # Less than one copy of the features.
 
 
-@pytest.mark.parametrize("settings", [{}, {"n_knots": 4, "degree": 2, "include_bias": False}])
-@pytest.mark.parametrize("columns", [["a", "flag", "b", "same"], ["flag"], ["a"]])
-def test_splines_give_ridge_the_same_model_from_fewer_columns(settings, columns):
+@pytest.mark.parametrize("columns", [["note"], ["shop"], ["note", "shop"]])
+def test_indicators_reach_the_learner_unscaled_where_a_table_has_no_numbers(columns):
     random = np.random.default_rng(0)
-    X = pd.DataFrame(random.normal(size=(200, 2)), columns=["a", "b"])
-    X = X.assign(flag=random.choice([-0.3, 4.0], 200), same=1.0)
-    y, X = np.sin(X.a) + X.flag + random.normal(size=200), X[columns]
-
-    ours, theirs = (
-        make_pipeline(kind(**settings), Ridge(3.0)).fit(X[:150], y[:150])
-        for kind in (SplineExpansion, SplineTransformer)
-    )
-
-    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
-    names = list(ours[0].get_feature_names_out())
-    assert len(names) == ours[0].transform(X).shape[1]
-    assert [name for name in names if "flag" in name] == ["flag"] * ("flag" in columns)
-
-
-def test_the_words_of_a_text_are_not_expanded():
-    words = np.random.default_rng(0).integers(60, size=(120, 9))
+    words, shops = random.zipf(1.5, (150, 9)) % 60, random.zipf(1.5, 150) % 9
     notes = [" ".join(f"word{word}" for word in row) for row in words]
-    table = pd.DataFrame({"note": notes, "y": (words < 4).any(axis=1)})
+    table = pd.DataFrame({"note": notes, "shop": [f"s{shop}" for shop in shops]})[columns]
+    y = (words == 5).any(axis=1) + (shops == 2) * 1.5 + random.normal(size=150)
 
-    result = kdplan.run(table, "Classifier", target="y", folds=2)
+    result = kdplan.run(table, "Regressor", target=y, use=["SplineExpansion", "Ridge"], folds=0)
 
-    tried = {step.algorithm for each in result.candidates for step in each.workflow.steps}
-    assert "TfidfEncoder" in tried
-    assert not any("Expansion" in name for name in tried)
+    encoders = {
+        "note": (TfidfVectorizer(sublinear_tf=True), "note"),
+        "shop": (OneHotEncoder(), ["shop"]),
+    }
+    encoded = make_column_transformer(*map(encoders.get, columns), sparse_threshold=0)
+    theirs = make_pipeline(encoded, Ridge()).fit(table, y).predict(table)
+    np.testing.assert_allclose(result.output.predict(table), theirs, atol=1e-6)
+    script = {}
+    exec(result.to_script(), script)
+    pipeline, prepare = script["fit"](table, y)
+    np.testing.assert_allclose(pipeline.predict(prepare(table)), theirs, atol=1e-6)
