@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from kdplan.errors import BindingError
 from kdplan.operators.folds import inner_folds
 from kdplan.operators.hedging import hedge
 from kdplan.operators.table import codes_of, kind_of, seen_categories
@@ -19,6 +20,18 @@ _PATIENCE = 20
 
 def _default_bags(rows: int) -> int:
     return 3 if rows < 10_000 else 1
+
+
+def _library() -> Any:
+    """Import LightGBM, which takes a while and which many runs never need."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise BindingError(
+            f"LightGBM cannot load the OpenMP library ({error}). Install it: apt-get install "
+            "libgomp1, or on macOS brew install libomp."
+        ) from error
+    return lightgbm
 
 
 class _Boosted(BaseEstimator):
@@ -98,8 +111,7 @@ class _Boosted(BaseEstimator):
         groups: Any = None,
         deadline: float = math.inf,
     ) -> Self:
-        import lightgbm  # It takes a while to import, and many runs never need it.
-
+        lightgbm = _library()
         if self.n_estimators < 1:
             raise ValueError(f"n_estimators must be at least 1, not {self.n_estimators}")
         (y, objective), weights = self._target(y), sample_weight

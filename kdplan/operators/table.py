@@ -1,7 +1,7 @@
 """The value that flows between steps wherever the ontology says `kd:Table`."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,12 @@ class Table:
 
     def __repr__(self) -> str:
         return f"Table({len(self)} rows, {self.width} columns)"
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            hint = " Its DataFrame is `table.features`." * hasattr(pd.DataFrame, name)
+            raise AttributeError(f"A kdplan.Table has no attribute {name!r}.{hint}")
 
     @property
     def width(self) -> int:

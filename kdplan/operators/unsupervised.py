@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import silhouette_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 
 from kdplan.operators.base import Context, Prediction
 from kdplan.operators.fitting import Wrapped
+from kdplan.operators.table import Table
 
 SAMPLE = 2_000
 MOST_CLUSTERS = 10
@@ -74,6 +75,12 @@ class Detector(Wrapped):
         (table,) = inputs
         self.estimator_ = self.prepared(table, context).fit(self.readable(table))
         self.labels_ = self.apply(table).values
+
+    def readable(self, table: Table) -> Any:
+        features = super().readable(table)
+        # It drops the columns' names itself, and then warns that they are missing.
+        nameless = isinstance(self.estimator, LocalOutlierFactor) and not table.is_sparse
+        return features.to_numpy() if nameless else features
 
     def apply(self, *inputs: Any) -> Prediction:
         scores = self.estimator_.decision_function(self.readable(inputs[0]))

@@ -69,7 +69,7 @@ class Function(Operator):
 
     @cached_property
     def _function(self) -> Any:
-        """The function as it was at first use: editing a notebook's cell changes no fitted model."""
+        """The function as at first use: editing a notebook's cell changes no fitted model."""
         return registry.find(self.name)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -111,8 +111,8 @@ def class_aims(name: str, target: pd.Categorical, wanted: Any, note: Note) -> li
     elif len(codes) == 2:
         codes = codes[1:]
         note(
-            f"Subgroups are sought for {name} = {value_text(labels[codes[0]])}, since it is no "
-            "more common than the other class. Set target_value to choose."
+            f"Subgroups are sought for {name} = {value_text(labels[codes[0]])}: the rarer class, "
+            "or the later of two equal ones. The parameter target_value chooses another."
         )
     elif len(codes) > _MAX_SEARCHED_CLASSES:
         codes = codes[:_MAX_SEARCHED_CLASSES]
