@@ -1,6 +1,6 @@
 """Tables 1 and 2 of Abreu, Soares and Valente (2008), and the job-shop plug-in's own choice.
 
-Needs `pip install ./examples/jobshop`. The plug-in was developed on the seeds 1 and 2 only.
+Needs `pip install . ./examples/jobshop`. The plug-in was developed on the seeds 1 and 2 only.
 """
 
 import numpy as np

@@ -1,6 +1,8 @@
 """kdplan history: list and compare the runs in an experiment database."""
 
 import argparse
+from datetime import datetime
+from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
 from kdplan.cli.reply import Reply
@@ -33,7 +35,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def history(args: argparse.Namespace) -> Reply:
-    from kdplan.execution.report_text import to_records
+    from kdplan.execution.report_data import to_records
     from kdplan.experience.database import Experience
 
     with Experience(args.database, create=False) as experience:
@@ -66,13 +68,11 @@ def _listing(experience: "Experience", table: "pd.DataFrame", metric: str | None
 
 
 def _text(table: "pd.DataFrame") -> str:
-    from datetime import datetime
-
-    from kdplan.execution.report_text import cell
+    from kdplan.display.tables import TextTable, cell
 
     def written(value: object) -> str:
         return f"{value:%Y-%m-%d %H:%M}Z" if isinstance(value, datetime) else cell(value)
 
-    rows = [list(table), *(list(map(written, row)) for row in table.astype(object).to_numpy())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    rows = [list(map(written, row)) for row in table.astype(object).to_numpy()]
+    words = tuple(i for i, dtype in enumerate(table.dtypes) if dtype.kind not in "iuf")
+    return dedent(TextTable(list(table), rows, words).to_text("")).lstrip("\n")

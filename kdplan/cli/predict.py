@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kdplan.cli.reading import add_file_options, file_options
 from kdplan.cli.reply import Reply
+from kdplan.display.words import count
 from kdplan.errors import StorageError, TaskError
 
 if TYPE_CHECKING:
@@ -33,9 +34,8 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def predict(args: argparse.Namespace) -> Reply:
-    from kdplan.execution.report_text import to_records
+    from kdplan.execution.report_data import to_records
     from kdplan.execution.storage.spreadsheet import to_csv
-    from kdplan.workflow.labels import count
 
     if args.out and Path(args.out).exists() and not args.overwrite:
         raise StorageError(f"{args.out} exists. Name a new file, or add --overwrite.")

@@ -87,7 +87,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> Reply:
     import kdplan
-    from kdplan.execution import report_text, storage
+    from kdplan.execution import report_data, report_text, storage
     from kdplan.execution.storage.folder import check_folder
 
     if args.out is not None:
@@ -110,10 +110,10 @@ def run(args: argparse.Namespace) -> Reply:
     options = {name: getattr(args, name) for name in _RUN_OPTIONS}
     result = kdplan.run(data, goal, ontology=ontology, parameters=parameters, **options)
 
-    text, facts = report_text.to_text(result), report_text.to_data(result)
+    text, facts = report_text.to_text(result), report_data.to_data(result)
     if args.json:
-        tables = map(report_text.table_of, result.outputs)
-        facts["outputs"] = [None if t is None else report_text.to_records(t) for t in tables]
+        tables = map(report_data.table_of, result.outputs)
+        facts["outputs"] = [None if t is None else report_data.to_records(t) for t in tables]
     if args.out is None:
         return Reply(f"{text}\n\nNothing was saved: --out DIR keeps the result.", facts)
     try:
