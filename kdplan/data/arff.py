@@ -10,22 +10,25 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
-from kdplan.data.cells import count
+from kdplan.data.cells import TEXT, cast_plainly, count, distinct
+from kdplan.data.dates import ISO, with_offsets
 from kdplan.data.delimited import LINE
-from kdplan.data.files import check_cells, read_text
+from kdplan.data.files import MAX_LOOSE_CELLS, check_cells, read_text
+from kdplan.data.numbers import parse_numbers
 from kdplan.data.options import Options
 from kdplan.data.table import Table, check_names
 from kdplan.errors import DataError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+""")
+_SPECIAL = re.compile(r"['\"%{}]")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _JAVA_FIELDS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S"}
 _JAVA_FIELDS |= {"SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z"}
-_MAX_SPARSE_CELLS = 10**8
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,22 @@ def read_arff(path: Path, options: Options) -> Table:
     names = [attribute.name for attribute in attributes]
     check_names(names, path.name)
     rows = list(lines)
-    if any(tokens[0] == "{" for _, tokens in rows):
-        check_cells(len(rows), len(names), path.name, _MAX_SPARSE_CELLS)
+    check_cells(len(rows), len(names), path.name, MAX_LOOSE_CELLS)
     # A sparse row leaves out zeros, and the first value of a nominal attribute.
     zeros = [f"'{_escape(a.details[0])}'" if a.type == "{" else "0" for a in attributes]
-    grid, weights = np.empty((len(rows), len(names)), dtype=object), ["1"] * len(rows)
-    for at, (line, tokens) in enumerate(rows):
-        if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
-            tokens, weights[at] = tokens[:-3], tokens[-2]
-        grid[at] = _fill_row(tokens, zeros, f"Line {line:,} of {path.name}")
-    columns = {a.name: _convert(grid[:, at], a, path.name) for at, a in enumerate(attributes)}
-    if len(set(pd.to_numeric(list(set(weights)), errors="coerce"))) > 1:
-        odd = max(set(weights) - {"1"})
+    listed, weights = [], set()
+    for line, tokens in rows:
+        weighted = len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}")
+        weights.add(tokens[-2] if weighted else "1")
+        listed += _fill_row(tokens[:-3] if weighted else tokens, zeros, line, path.name)
+    cells = pd.array(pa.array(listed, pa.large_string()), dtype=TEXT)
+    del rows, listed
+    columns = {
+        attribute.name: _convert(pd.Series(cells[at :: len(names)]), attribute, path.name)
+        for at, attribute in enumerate(attributes)
+    }
+    if len(np.unique(parse_numbers(pa.array(weights, pa.string()), "."))) > 1:
+        odd = max(weights - {"1"})
         raise DataError(
             f"The rows of {path.name} have unequal weights, such as {{{odd}}}, "
             "but kdplan counts each row once. If the weights are counts, repeat each row that "
@@ -64,7 +71,7 @@ def read_arff(path: Path, options: Options) -> Table:
 
 def _token_lines(text: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(LINE.findall(text), 1):
-        tokens = _TOKEN.findall(line)
+        tokens = _TOKEN.findall(line) if _SPECIAL.search(line) else line.replace(",", " ").split()
         if tokens and tokens[-1].startswith("%"):
             tokens.pop()
         if tokens:
@@ -106,26 +113,31 @@ def _read_header(lines: Iterator[tuple[int, list[str]]], source: str) -> list[_A
     raise DataError(f"{source} has no @data section. The file may be truncated; copy it again.")
 
 
-def _fill_row(tokens: list[str], zeros: list[str], where: str) -> list[str]:
+def _fill_row(tokens: list[str], zeros: list[str], line: int, source: str) -> list[str]:
     if tokens[0] != "{":
         if len(tokens) == len(zeros):
             return tokens
         fault = f"has {count(len(tokens), 'value')} for {count(len(zeros), 'attribute')}"
     else:
         positions, values = tokens[1:-1:2], tokens[2:-1:2]
-        known = all(at.isdecimal() and int(at) < len(zeros) for at in positions)
+        known = all(at.isdecimal() and len(at) < 10 and int(at) < len(zeros) for at in positions)
         if tokens[-1] == "}" and known and len(positions) == len(values):
             row = zeros.copy()
             for at, value in zip(positions, values, strict=True):
                 row[int(at)] = value
             return row
         fault = "is not a sparse row of the form {position value, ...}"
-    raise DataError(f"{where} {fault}. The file may be truncated; if not, correct that line.")
+    raise DataError(
+        f"Line {line:,} of {source} {fault}. The file may be truncated; if not, correct that line."
+    )
 
 
-def _convert(tokens: np.ndarray, attribute: _Attribute, source: str) -> ExtensionArray:
-    codes, written = pd.factorize(tokens)
-    texts = [None if token == "?" else _unquote(token) for token in written]
+def _convert(tokens: pd.Series, attribute: _Attribute, source: str) -> ExtensionArray:
+    found = distinct(tokens)
+    texts = [
+        None if token == "?" else _unquote(token) if token[0] in "'\"" else token
+        for token in found.labels.to_pylist()
+    ]
     if attribute.type == "string":
         values = pd.array(texts, dtype="str")
     elif attribute.type == "{":
@@ -133,16 +145,25 @@ def _convert(tokens: np.ndarray, attribute: _Attribute, source: str) -> Extensio
         values = pd.Categorical.from_codes([declared.get(t or "", -1) for t in texts], [*declared])
     elif attribute.type == "date":
         layout = _date_format(" ".join(attribute.details), source)
-        values = pd.to_datetime(texts, format=layout, errors="coerce", utc="%z" in layout).array
+        zoned = "%z" in layout or bool(with_offsets(pa.array(texts, pa.string())).any())
+        values = pd.to_datetime(texts, format=layout, errors="coerce", utc=zoned).array
     else:
-        values = pd.Series(pd.to_numeric(texts, errors="coerce")).array
-    for text, is_gap in zip(texts, values.isna(), strict=True):
-        if is_gap and text not in (None, "NaN"):
+        values = _numbers(pa.array(texts, pa.large_string()))
+    for at in np.flatnonzero(values.isna()):
+        if (text := texts[at]) not in (None, "NaN"):
             raise DataError(
                 f"The attribute {attribute.name!r} of {source} holds {text!r}, which its "
                 "declaration does not allow. Correct the value or the @attribute line."
             )
-    return values.take(codes)
+    return values.take(found.codes)
+
+
+def _numbers(texts: pa.Array) -> ExtensionArray:
+    """Return the numbers, as integers if all are, with NaN for a text that is none."""
+    values = cast_plainly(texts, "float64")
+    values = parse_numbers(texts, ".") if values is None else values
+    whole = (values == np.rint(values)).all() and (np.abs(values) < 2**53).all()
+    return pd.Series(values.astype(np.int64) if whole else values).array
 
 
 def _date_format(java: str, source: str) -> str:
@@ -158,4 +179,11 @@ def _date_format(java: str, source: str) -> str:
             )
         return _JAVA_FIELDS[field[0]]
 
-    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, java) or "ISO8601"
+    layout = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, java.replace("%", "%%")) or ISO
+    try:
+        return str(Options(date_format=layout).date_format)
+    except DataError as error:
+        raise DataError(
+            f"The date format {java!r} in {source} cannot be read. "
+            "Write the dates as yyyy-MM-dd HH:mm:ss."
+        ) from error

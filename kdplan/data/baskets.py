@@ -154,7 +154,7 @@ def _from_ticks(table: Table) -> Baskets:
         if (ticks | matches(labels, _NO_TICK)).all() and not numbers_rows:
             ticked.append(np.flatnonzero(found.spread(ticks, False)))
             names.append(name)
-    if others := [name for name in table.cells if name not in set(names)]:
+    if others := table.cells.columns.difference(names, sort=False).tolist():
         if len(others) >= len(names):
             raise DataError(
                 f"{table.name} is not a table of items that are present or absent: see "

@@ -43,7 +43,7 @@ def build(
     _check_size(table)
     is_sparse = sparse.issparse(table.cells)
     header = [] if is_sparse else table.cells.columns.tolist()
-    request = _resolve(request, table, header)
+    request = _resolve(request, table, dict.fromkeys(header))
     habits = Habits(table, options)
     parts, usable, notes = _usable_roles(table, request, habits, inferred)
     cells = table.cells if usable.all() else take_rows(table.cells, usable)
@@ -131,7 +131,7 @@ def _check_size(table: Table, usable: int | None = None, reasons: Sequence[str] 
         )
 
 
-def _resolve(request: Request, table: Table, header: list[str]) -> Request:
+def _resolve(request: Request, table: Table, header: Collection[str]) -> Request:
     """Check every name in the request, and spell it as the table does."""
     named = [given for given in request.roles.values() if roles.is_name(given)]
     if sparse.issparse(table.cells) and (named or request.drop or request.kinds):

@@ -3,10 +3,13 @@
 Text is examined once per distinct value, with Arrow's kernels, whatever the number of rows.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from decimal import Decimal
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,12 +17,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kdplan.display.words import count as count
+from kdplan.errors import DataError
+
 # These are gaps among numbers and dates. Among categories they are values like any other.
 MARKER = (
-    r"(?i)|na|n/a|n\.a\.?|<na>|[+-]?nan|nat|null|none|nil|missing|\\n|\?|\.+|[-\x{2013}\x{2014}]+"
+    r"(?i)|na|n/a|n\.a\.?|<na>|[+-]?nan|nat|null|none|nil|missing|\\n|\?|\.+|"
+    "[-\u2013\u2014]+"
     r"|[+-]?(inf|infinity|∞)|#n/a|#[a-z/0]+[!?]"
 )
+# Unlike "None" or "-", these are hardly ever the name of a class or a category.
+NO_LABEL = r"NA|N/A|n/a|<NA>|NaN|nan|NULL|null|\\N|\?|#N/A|#[A-Z/0]+[!?]"
 BOOLEANS = {"true": True, "false": False}
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
+_COMMON_GAPS = pa.array(["", " ", "NA", "N/A", "?", "null", "NULL"], pa.large_string())
+_PLAIN_START = re.compile(r"[-+.\d ?]|(?i:inf|nan|n/?a|null)")
+_EMPTY, _NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,22 @@ class Distinct:
         """Turn one value per label into one value per row."""
         return np.append(values, np.array([gap], dtype=values.dtype))[self.codes]
 
+    def relabelled(self, labels: pa.Array) -> "Distinct":
+        """Give each label a new text. Equal texts merge, and empty ones become gaps."""
+        labels = without_empty(labels)
+        if labels.equals(self.labels):
+            return self
+        merged = _encoded(labels)
+        return Distinct(merged.labels, self.spread(merged.codes, -1))
+
+    def tidied(self) -> "Distinct":
+        """Merge the labels that a reader cannot tell apart."""
+        return self.relabelled(tidy(self.labels))
+
+    def texts(self) -> pd.api.extensions.ExtensionArray:
+        """Return the label of each row."""
+        return pd.array(self.labels, dtype=TEXT).take(self.codes, allow_fill=True)
+
 
 def spell(value: Any) -> str:
     """Return the text of a value, such that equal numbers have equal texts.
@@ -47,53 +77,129 @@ def spell(value: Any) -> str:
     """
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
+    if type(value) is int and value.bit_length() > 64:  # str() refuses thousands of digits.
+        return str(Decimal(value))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def as_text(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
     """Return the text of each cell, or null for a missing one."""
-    if isinstance(cells.dtype, pd.StringDtype):
-        return pa.array(cells.array).cast(pa.large_string())
-    if pd.api.types.infer_dtype(cells) == "string":
-        return pa.array(cells.where(cells.notna(), None), from_pandas=True).cast(pa.large_string())
-    texts = [None if gap else spell(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
-    return pa.array(texts, pa.large_string())
+    try:
+        if isinstance(cells.dtype, pd.StringDtype):
+            return pa.array(cells.array).cast(pa.large_string())
+        values = cells.to_numpy(object)
+        if pd.api.types.infer_dtype(values) != "string":
+            filled, texts = pd.notna(values), np.full(len(values), None)
+            texts[filled] = np.fromiter(map(spell, values[filled]), object)
+            values = texts
+        return pa.array(values, pa.large_string(), from_pandas=True)
+    except UnicodeEncodeError as error:
+        raise broken_text(error) from error
+
+
+def broken_text(error: UnicodeEncodeError) -> DataError:
+    """Return the error for a lone surrogate, which Python's and JSON's strings can hold."""
+    around = error.object[max(error.start - 20, 0) : error.end + 20]
+    return DataError(
+        f"The text {quote([around])} holds half a character, as happens when text is cut short "
+        "or wrongly decoded. Correct or delete it."
+    )
 
 
 def distinct(cells: pd.Series) -> Distinct:
     """Return the distinct texts of a column, as they are written."""
-    if cells.dtype == object:  # Cells may be unhashable, and True must not merge with 1.
-        cells = pd.Series(as_text(cells), dtype="str")
+    # Objects may be unhashable, and True must not merge with 1.
+    if cells.dtype == object or isinstance(cells.dtype, pd.StringDtype):
+        return _encoded(as_text(cells))
     codes, values = cells.array.factorize()
     if isinstance(values, pd.Categorical):
         values = values.categories.array.take(values.codes)
-    labels = as_text(pd.Series(values))
-    return Distinct(labels.combine_chunks() if hasattr(labels, "chunks") else labels, codes)
+    found = _encoded(as_text(pd.Series(values)))
+    return Distinct(found.labels, np.append(found.codes, -1)[codes])
+
+
+def _encoded(texts: pa.Array | pa.ChunkedArray) -> Distinct:
+    encoded = texts.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks() if encoded.num_chunks != 1 else encoded.chunk(0)
+    codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return Distinct(encoded.dictionary, codes.to_numpy())
 
 
 def tidy(labels: pa.Array) -> pa.Array:
     """Remove the differences that a reader cannot see: padding, and how accents are stored."""
-    if pc.all(pc.string_is_ascii(labels)).as_py() is False:
+    # No character below U+0300 combines with another.
+    if not is_ascii(labels) and matches(labels, "(?s).*[^\\x00-\u02ff].*").any():
         composed = [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
         labels = pa.array(composed, labels.type)
     return pc.utf8_trim(labels, " \t\r\n\0\xa0\u202f\u3000\ufeff")
 
 
+def is_ascii(labels: pa.Array) -> bool:
+    """Whether no text has a character beyond ASCII."""
+    return pc.all(pc.string_is_ascii(labels)).as_py() is not False
+
+
+def without_empty(texts: pa.Array) -> pa.Array:
+    """Return the texts with null for each empty one."""
+    return pc.if_else(pc.equal(texts, _EMPTY), _NULL, texts)
+
+
+def cast_plainly(texts: pa.Array, dtype: str) -> np.ndarray | None:
+    """Read numbers or dates that are all as programs write them, or return None.
+
+    >>> cast_plainly(pa.array(["1.5", "NA"]), "float64").tolist()
+    [1.5, nan]
+    """
+    if not all(map(_PLAIN_START.match, filter(None, texts[:3].to_pylist()))):
+        return None
+    values = np.empty(len(texts), dtype)
+    kind = pa.from_numpy_dtype(values.dtype)
+    # A cast is slow for each cell that fails, so it takes a few cells first and then slices.
+    cuts = [0, *range(8, len(texts), 2**15), len(texts)]
+    for has_gaps in (False, True):
+        with suppress(pa.ArrowInvalid):
+            for start, stop in pairwise(cuts):
+                part = texts[start:stop]
+                part = pc.if_else(pc.is_in(part, _COMMON_GAPS), _NULL, part) if has_gaps else part
+                values[start:stop] = part.cast(kind).to_numpy(zero_copy_only=False)
+            return values
+    return None
+
+
 def matches(labels: pa.Array, pattern: str) -> np.ndarray:
-    """Return, for each text, whether the whole of it matches the pattern."""
-    found = pc.match_substring_regex(labels, f"^(?:{pattern})$")
-    return found.fill_null(False).to_numpy(zero_copy_only=False)
+    """Return, for each text, whether the whole of it matches a pattern fit for both re and RE2."""
+    # Arrow compiles the pattern at each call, which would be most of the work on a wide table.
+    if len(labels) <= 512:
+        texts = labels.to_pylist()
+        different = set(texts) - {None}
+        if sum(len(text) + 8 for text in different) <= 2048:  # Too little to backtrack for long.
+            found = set(filter(re.compile(pattern, re.ASCII).fullmatch, different))
+            return np.fromiter(map(found.__contains__, texts), bool, len(texts))
+    whole = pc.match_substring_regex(labels, f"^(?:{pattern})$")
+    return whole.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def is_blank(texts: pa.Array) -> np.ndarray:
     """Return, for each text, whether it is missing or holds nothing but spaces."""
-    blank = pc.or_(pc.equal(texts, ""), pc.utf8_is_space(texts))
+    blank = pc.or_(pc.equal(texts, _EMPTY), pc.utf8_is_space(texts))
     return blank.fill_null(True).to_numpy(zero_copy_only=False)
 
 
 def spaced(cells: pd.Series, size: int = 500) -> pa.Array:
     """Return the texts of evenly spaced cells."""
-    return as_text(cells if len(cells) <= size else cells.iloc[:: len(cells) // size + 1])
+    if len(cells) <= size:
+        return as_text(cells)
+    step = len(cells) // size + 1
+    if cells.dtype != TEXT:
+        return as_text(cells.iloc[::step])
+    parts, start = [], 0
+    for chunk in pa.chunked_array(
+        as_text(cells)
+    ).chunks:  # Taking from all at once would first join them.
+        parts.append(chunk.take(np.arange(-start % step, len(chunk), step)))
+        start += len(chunk)
+    return pa.concat_arrays(parts)
 
 
 def sample(cells: pd.Series) -> pa.Array:
@@ -111,8 +217,3 @@ def quote(values: Iterable[Any], most: int = 5) -> str:
     texts = [str(value) for value in islice(values, most + 1)]
     shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most]]
     return ", ".join(shown + ["..."] * (len(texts) > most))
-
-
-def count(number: int, noun: str) -> str:
-    """Return "1 row" or "2 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,8 +2,8 @@
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,27 +12,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
+from kdplan.data.categories import as_categorical, respelled
 from kdplan.data.cells import (
     BOOLEANS,
     MARKER,
+    TEXT,
     Distinct,
     as_text,
+    cast_plainly,
     count,
     distinct,
     matches,
     quote,
     tidy,
+    without_empty,
 )
 from kdplan.data.habits import Habits
 from kdplan.errors import DataError
 
 KINDS = ("numbers", "categories", "dates", "text")
 STRAY_SHARE = 0.1
-_VALUE = r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?"
-_TYPED_OBJECTS = {
-    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "float64"),
-    "timedelta": "timedelta64[us]",
-}
+_FEW_CATEGORIES = 50
+_NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +46,8 @@ class Column:
     unit: str | None = None
     date_format: str | None = None
     time_zone: str | None = None
-    # Categories that another reader might respell, as it makes 7 of 007.
-    spellings: tuple[str, ...] = ()
+    # The categories of the training data, which new data may spell in other ways.
+    categories: tuple[str, ...] = ()
     # Words found among the numbers or dates, which were read as gaps.
     strays: tuple[str, ...] = ()
 
@@ -57,7 +58,7 @@ class Converted:
 
     column: Column
     values: Any
-    unread: Counter[str]
+    unread: Counter[str] = field(default_factory=Counter)
 
 
 def plain_dtype(cells: pd.Series) -> pd.Series:
@@ -74,12 +75,22 @@ def plain_dtype(cells: pd.Series) -> pd.Series:
     elif isinstance(dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
     if cells.dtype == object:
-        held = pd.api.types.infer_dtype(cells)
-        if held in _TYPED_OBJECTS:
-            cells = cells.where(cells.notna(), None).astype(_TYPED_OBJECTS[held])
-        elif held == "datetime":
-            cells = cells.infer_objects()
+        cells = _from_objects(cells)
     return cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
+
+
+def _from_objects(cells: pd.Series) -> pd.Series:
+    """Return Python's objects as numbers, moments or durations, or else as their texts."""
+    held = pd.api.types.infer_dtype(cells)
+    if held in _NUMERIC_OBJECTS:
+        with suppress(OverflowError):
+            values = cells.to_numpy(np.float64, na_value=np.nan)
+            # Such integers may be codes, whose last digits a float would lose.
+            if held != "integer" or not (np.abs(values) >= 2**53).any():
+                return pd.Series(values, cells.index, name=cells.name, copy=False)
+    elif held in ("datetime", "timedelta") and (typed := cells.infer_objects()).dtype != object:
+        return typed
+    return pd.Series(pd.array(as_text(cells), dtype=TEXT), cells.index, name=cells.name)
 
 
 def convert(cells: pd.Series, column: Column, habits: Habits) -> Converted:
@@ -88,17 +99,23 @@ def convert(cells: pd.Series, column: Column, habits: Habits) -> Converted:
         return _to_numbers(cells, column, habits)
     if column.kind == "dates":
         return _to_dates(cells, column, habits)
-    found = distinct(cells)
-    labels = _known_spellings(found.labels, column) if column.spellings else tidy(found.labels)
-    labels = pc.if_else(pc.equal(labels, ""), None, labels)
     if column.kind == "text":
-        values = pd.array(labels, dtype="str").take(found.codes, allow_fill=True)
-    else:
-        categories = pc.unique(labels).drop_null().sort()
-        codes = np.asarray(pc.index_in(labels, categories).fill_null(-1))
-        dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype="str")))
-        values = pd.Categorical.from_codes(found.spread(codes, -1), dtype=dtype, validate=False)
-    return Converted(column, values, Counter())
+        return Converted(column, pd.array(without_empty(tidy(as_text(cells))), dtype=TEXT))
+    found = distinct(cells)
+    found = respelled(found, column.categories) if column.categories else found.tidied()
+    return Converted(column, as_categorical(found))
+
+
+def convert_plainly(texts: pa.Array, column: Column, habits: Habits) -> Converted | None:
+    """Read the commonest case, numbers or dates as programs write them, or return None."""
+    if column.kind == "numbers":
+        values = cast_plainly(texts, "float64")
+        if values is not None and habits.assumed_decimal(column.name, ".") == ".":
+            return Converted(replace(column, decimal=habits.decimal), finite(values))
+        return None
+    stated = {habits.options.date_format, column.date_format} - {None, dates.ISO}
+    values = None if stated else cast_plainly(texts, "datetime64[us]")
+    return None if values is None else Converted(replace(column, date_format=dates.ISO), values)
 
 
 def convert_new(cells: pd.Series, column: Column, habits: Habits) -> Any:
@@ -116,6 +133,15 @@ def convert_new(cells: pd.Series, column: Column, habits: Habits) -> Any:
         if reordered or unread.total() > STRAY_SHARE * len(cells):
             raise DataError(f"{found} Write them as in the training data, or leave them empty.")
         warnings.warn(f"{found} They count as gaps.", stacklevel=2)
+    # Among many categories a new one is normal. Among few it is often a slip.
+    if 0 < len(column.categories) <= _FEW_CATEGORIES:
+        labels = pa.array(converted.values.categories.array).to_pylist()
+        if unseen := [label for label in labels if label not in column.categories]:
+            warnings.warn(
+                f"Column {column.name!r} holds {quote(unseen)}, which the model has never seen. "
+                f"It knows {quote(column.categories, 10)}.",
+                stacklevel=2,
+            )
     return converted.values
 
 
@@ -127,10 +153,9 @@ def finite(values: np.ndarray) -> np.ndarray:
 
 def _to_numbers(cells: pd.Series, column: Column, habits: Habits) -> Converted:
     if cells.dtype.kind in "biuf":
-        return Converted(column, finite(cells.to_numpy(np.float64, na_value=np.nan)), Counter())
-    by_point = habits.assumed_decimal(column.name, ".") == "."
-    if by_point and (plain := numbers.plain_numbers(as_text(cells))) is not None:
-        return Converted(replace(column, decimal=habits.decimal), finite(plain), Counter())
+        return Converted(column, finite(cells.to_numpy(np.float64, na_value=np.nan)))
+    if plain := convert_plainly(as_text(cells), column, habits):
+        return plain
     found = distinct(cells)
     labels = tidy(found.labels)
     digits = numbers.bare(labels, column.unit)
@@ -144,7 +169,9 @@ def _to_numbers(cells: pd.Series, column: Column, habits: Habits) -> Converted:
 
 def _to_dates(cells: pd.Series, column: Column, habits: Habits) -> Converted:
     if cells.dtype.kind == "M":
-        return Converted(column, dates.local_times(cells, column.time_zone), Counter())
+        return Converted(column, dates.local_times(cells, column.time_zone))
+    if plain := convert_plainly(as_text(cells), column, habits):
+        return plain
     found = distinct(cells)
     labels = tidy(found.labels)
     written = labels.filter(~matches(labels, MARKER))
@@ -162,32 +189,3 @@ def _unread(found: Distinct, labels: pa.Array, valueless: np.ndarray) -> Counter
     for text, times in zip(texts.filter(words).to_pylist(), counts[words].tolist(), strict=True):
         unread[text] += times
     return unread
-
-
-def respellable(labels: pa.Array) -> tuple[str, ...]:
-    """Return the categories that are padded, or that read as a number or a truth value."""
-    tidied = tidy(labels)
-    odd = matches(tidied, _VALUE) | np.asarray(pc.not_equal(labels, tidied))
-    return tuple(sorted(labels.filter(odd & ~matches(tidied, "")).to_pylist()))
-
-
-def _meanings(labels: pa.Array) -> list[Any]:
-    """Return keys under which "007" meets "7.0", and "TRUE" meets "True" and "1"."""
-    tidied = tidy(labels)
-    return [
-        text if not is_value else BOOLEANS[text.lower()] if text.isalpha() else Decimal(text)
-        for text, is_value in zip(tidied.to_pylist(), matches(tidied, _VALUE), strict=True)
-    ]
-
-
-def _known_spellings(labels: pa.Array, column: Column) -> pa.Array:
-    """Respell each label as the one training category that has the same value."""
-    known = set(column.spellings)
-    if known.issuperset(labels.to_pylist()):
-        return labels
-    meanings = _meanings(pa.array(column.spellings))
-    rivals = Counter(meanings)
-    by_meaning = {m: s for m, s in zip(meanings, column.spellings, strict=True) if rivals[m] == 1}
-    texts = zip(labels.to_pylist(), tidy(labels).to_pylist(), _meanings(labels), strict=True)
-    respelled = [raw if raw in known else by_meaning.get(key, text) for raw, text, key in texts]
-    return pa.array(respelled, labels.type)

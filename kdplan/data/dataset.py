@@ -37,6 +37,11 @@ class Dataset:
         target = "" if self.target is None else f", target {self.target.name!r}"
         return f"<Dataset {self.name}: {size} ({', '.join(kinds)}){target}>"
 
+    def _repr_html_(self) -> str:
+        from kdplan.display.dataset import to_html
+
+        return to_html(self)
+
     @property
     def target_kind(self) -> str:
         """The value of the facet kd:targetKind."""

@@ -20,7 +20,7 @@ def read_features(
 ) -> tuple[pd.DataFrame, tuple[Column, ...], list[str]]:
     """Return the features that are kept, their columns, and notes."""
     columns, values, remarks = _inferred(cells, kinds, habits)
-    features, infinite = assemble(cells, list(cells), values)
+    features, infinite = assemble(cells, list(columns), values)
     text = {name for name in values if columns[name].kind == "text"}
     kept, notes = screen(features, text, protected)
     if not kept:
@@ -29,9 +29,10 @@ def read_features(
             + " Give it a column that varies, beside any target."
         )
     notes += [note for name in kept for note in remarks.get(name, ())]
+    left_out = columns.keys() - kept
     parsed = [n for n in kept if n in values and columns[n].kind in ("numbers", "dates")]
     markers = {name: _markers(cells[name], values[name]) for name in parsed}
-    notes += _gap_notes(markers | {name: ["inf"] for name in infinite if name in kept})
+    notes += _gap_notes(markers | {name: ["inf"] for name in infinite if name not in left_out})
     if commas := [name for name in kept if columns[name].decimal == ","]:
         notes.append(f"Read with the comma as the decimal mark: {quote(commas)}.")
     return select(features, kept), tuple(columns[name] for name in kept), notes
@@ -50,9 +51,9 @@ def _inferred(
 ) -> tuple[dict[str, Column], dict[str, Any], dict[str, list[str]]]:
     """Return each column's kind, and values and notes for those that are not plain numbers."""
     numeric = numeric_names(cells)
-    columns = {name: Column(name, "numbers") for name in cells}
+    columns = {name: Column(name, "numbers") for name in cells.columns.tolist()}
     values, remarks = {}, {}
-    for name in cells:
+    for name in columns:
         if name not in numeric or kinds.get(name, "numbers") != "numbers":
             converted, remarks[name] = infer(cells[name], habits, kinds.get(name))
             columns[name], values[name] = converted.column, converted.values

@@ -34,6 +34,10 @@ def assemble(
 
     Also return the names of the latter in which infinities became gaps.
     """
+    if len(read) == len(names):
+        # Nothing is shared, and one block of many columns is far quicker to work on.
+        columns = {name: read[name] for name in names}
+        return pd.DataFrame(columns, index=cells.index, copy=len(names) > 100), []
     floats = _as_floats(select(cells, [name for name in names if name not in read]))
     infinite = _with_infinities(floats)
     changed = {name: finite(floats[name].to_numpy()) for name in infinite} | dict(read)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
 from kdplan.data.cells import matches, sample, spaced
@@ -34,9 +33,9 @@ class Habits:
         proofs: dict[str, str] = {}
         proven: set[str] = set()
         for cells in self._text_columns():
-            name, written = str(cells.name), spaced(cells)
+            name, written = str(cells.name), "".join(spaced(cells).drop_null().to_pylist())
             signs = [s for s in ".," if s not in proven or self.earlier.get(name) not in (None, s)]
-            if any(pc.any(pc.match_substring(written, sign)).as_py() for sign in signs):
+            if any(sign in written for sign in signs):
                 texts = sample(cells)
                 texts = numbers.bare(texts, numbers.find_unit(texts))
                 mark = numbers.proven_decimal(texts)

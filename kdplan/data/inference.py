@@ -1,6 +1,5 @@
 """Which kind a column is: by its dtype if that says, or else by what its text looks like."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,22 +8,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
-from kdplan.data.cells import MARKER, as_text, count, distinct, matches, quote, sample, tidy
+from kdplan.data.categories import as_categorical, lookalikes
+from kdplan.data.cells import (
+    MARKER,
+    Distinct,
+    as_text,
+    count,
+    distinct,
+    is_blank,
+    matches,
+    quote,
+    sample,
+    tidy,
+)
 from kdplan.data.columns import (
     STRAY_SHARE,
     Column,
     Converted,
     convert,
-    finite,
+    convert_plainly,
     plain_dtype,
-    respellable,
 )
 from kdplan.data.habits import Habits
 from kdplan.errors import DataError
 
 FEW_VALUES = 12
 _MOST_STRAYS = 100
+_MOST_COMPARED = 1000  # With more labels, two may look alike by chance.
 _NUMBER = "|".join(numbers.PATTERNS.values())
+_WITH_DIGIT = "(?s).*[0-9\uff10-\uff19].*"
 _CODE = r"[A-Za-z]+-?\d[\w.-]*|\d+-?[A-Z]\w*"  # C537893 and 15056B show that 22728 is a code too.
 # Scripts without spaces have about two characters a word.
 _WORD = (
@@ -43,15 +55,11 @@ def infer(cells: pd.Series, habits: Habits, kind: str | None = None) -> tuple[Co
     if kind is None and (cells.dtype == "category" or cells.dtype.kind == "b"):
         kind = "categories"
     if kind in ("categories", "text"):
-        return _as_labels(cells, kind, habits), []
-    if kind != "dates" and (plain := _as_plain_numbers(cells, habits)):
+        return _as_labels(cells, kind, habits)
+    if plain := _as_plain(cells, kind, habits):
         return plain, []
 
-    texts = sample(cells)
-    if len(texts) < 20 < len(cells):  # A sample can miss the values of a mostly empty column.
-        texts = tidy(distinct(cells).labels)
-        texts = texts.filter(~matches(texts, MARKER))
-    notes = []
+    texts, notes = _sample(cells), []
     if column := _propose(cells, texts, kind, habits):
         converted = convert(cells, column, habits)
         if kind or _is_convincing(converted):
@@ -60,22 +68,39 @@ def infer(cells: pd.Series, habits: Habits, kind: str | None = None) -> tuple[Co
             notes.append(_mixed_note(name))
     elif 0.2 <= _share(texts, _NUMBER) < 1 and not numbers.has_zero_padding(texts):
         notes.append(_mixed_note(name))
-    converted = _as_labels(cells, None, habits)
-    return converted, notes if converted.column.kind == "categories" else []
+    converted, remarks = _as_labels(cells, None, habits)
+    return converted, notes + remarks if converted.column.kind == "categories" else []
 
 
-def _as_plain_numbers(cells: pd.Series, habits: Habits) -> Converted | None:
-    """Settle the commonest case, numbers as programs write them, without a closer look."""
-    if habits.options.date_format or not isinstance(cells.dtype, pd.StringDtype):
+def _as_plain(cells: pd.Series, kind: str | None, habits: Habits) -> Converted | None:
+    """Settle numbers or dates as programs write them, without a closer look."""
+    if not isinstance(cells.dtype, pd.StringDtype):
         return None
-    texts = as_text(cells)
-    values = numbers.plain_numbers(texts)
-    if values is None or not np.isfinite(values).any():
-        return None
-    if numbers.has_zero_padding(texts) or habits.assumed_decimal(str(cells.name), ".") != ".":
-        return None
-    column = Column(str(cells.name), "numbers", decimal=habits.decimal)
-    return Converted(column, finite(values), Counter())
+    name, texts = str(cells.name), as_text(cells)
+    for tried in [kind] if kind else ["numbers", "dates"]:
+        plain = convert_plainly(texts, Column(name, tried), habits)
+        if plain and not pd.isna(plain.values).all():
+            if kind or tried == "dates":
+                return plain
+            some = plain.values[:: len(cells) // 500 + 1]
+            is_code = (some > np.floor(some)).mean() < 0.6 and numbers.has_zero_padding(texts)
+            return None if is_code or _has_stated_dates(cells, habits) else plain
+    return None
+
+
+def _has_stated_dates(cells: pd.Series, habits: Habits) -> bool:
+    """Whether the column is written in the date format that the user gave."""
+    if not (layout := habits.options.date_format) or not len(texts := _sample(cells)):
+        return False
+    return bool(pd.notna(dates.parse_dates(texts, layout)).mean() >= 0.9)
+
+
+def _sample(cells: pd.Series) -> pa.Array:
+    texts = sample(cells)
+    if len(texts) < 20 < len(cells):  # A sample can miss the values of a mostly empty column.
+        texts = tidy(distinct(cells).labels)
+        texts = texts.filter(~matches(texts, MARKER))
+    return texts
 
 
 def _share(texts: pa.Array, pattern: str) -> float:
@@ -88,9 +113,10 @@ def _mixed_note(name: str) -> str:
 
 def _propose(cells: pd.Series, texts: pa.Array, kind: str | None, habits: Habits) -> Column | None:
     """Return a column of numbers or dates, if most of the sampled texts look like one."""
-    name, layout = str(cells.name), habits.options.date_format
-    dated = layout and len(texts) and pd.notna(dates.parse_dates(texts, layout)).mean() >= 0.9
-    if kind == "dates" or (kind is None and dated):
+    name = str(cells.name)
+    if kind is None and not matches(texts, _WITH_DIGIT).any():
+        return None
+    if kind == "dates" or (kind is None and _has_stated_dates(cells, habits)):
         return _date_column(cells)
     unit = None if _share(texts, _NUMBER) > 0.5 else numbers.find_unit(texts)
     if kind == "numbers":
@@ -141,31 +167,42 @@ def _accept(converted: Converted, habits: Habits) -> tuple[Converted, list[str]]
     return replace(converted, column=replace(column, strays=strays)), notes
 
 
-def _as_labels(cells: pd.Series, kind: str | None, habits: Habits) -> Converted:
+def _as_labels(cells: pd.Series, kind: str | None, habits: Habits) -> tuple[Converted, list[str]]:
     name = str(cells.name)
     if kind == "text":
-        return convert(cells, Column(name, "text"), habits)
-    if cells.dtype == "category":  # These were declared, so they keep even their padding.
-        spellings = respellable(distinct(cells).labels)
-        return convert(cells, Column(name, "categories", spellings=spellings), habits)
-    converted = convert(cells, Column(name, "categories"), habits)
-    values = converted.values
-    labels = pa.array(values.categories.array).cast(pa.large_string())
-    if kind is None and _is_prose(labels, int((values.codes >= 0).sum())):
-        return replace(converted, column=Column(name, "text"), values=values.astype("str"))
-    truths = matches(labels, "(?i)true|false")
-    if truths.any() and (truths | matches(labels, MARKER)).all():
-        column = Column(name, "categories", spellings=("False", "True"))
-        return convert(pd.Series(values), column, habits)
-    return replace(converted, column=Column(name, "categories", spellings=respellable(labels)))
+        return convert(cells, Column(name, "text"), habits), []
+    found = distinct(cells)
+    if isinstance(cells.dtype, pd.CategoricalDtype):  # These were declared, padding and all.
+        declared = pc.if_else(is_blank(tidy(found.labels)), "", found.labels)
+        return _as_categories(name, found.relabelled(declared)), []
+    found = found.tidied()
+    if kind is None and _is_prose(found.labels, int((found.codes >= 0).sum())):
+        return Converted(Column(name, "text"), found.texts()), []
+    if len(found.labels) > _MOST_COMPARED:
+        return _as_categories(name, found), []
+    truths = matches(found.labels, "(?i)true|false")
+    if truths.any() and (truths | matches(found.labels, MARKER)).all():
+        found = found.relabelled(pc.if_else(truths, pc.utf8_capitalize(found.labels), found.labels))
+    alike = lookalikes(found.labels.to_pylist())
+    notes = [
+        f"Column {name!r} has categories that differ only in letter case or spacing, and they "
+        f"were kept apart: {quote(alike)}. If they mean the same, write them alike."
+    ]
+    return _as_categories(name, found), notes * bool(alike)
+
+
+def _as_categories(name: str, found: Distinct) -> Converted:
+    values = as_categorical(found)
+    known = tuple(pa.array(values.categories.array).to_pylist())
+    return Converted(Column(name, "categories", categories=known), values)
 
 
 def _is_prose(labels: pa.Array, rows: int) -> bool:
     """Whether texts are made of words, and repeat too seldom to be categories."""
-    if len(labels) < 3:
+    if len(labels) < 3 or len(labels) <= min(100, rows / 2):
         return False
     some = labels.take(np.arange(0, len(labels), len(labels) // 500 + 1))
     words = pc.mean(pc.count_substring_regex(some, _WORD)).as_py()
     if words >= 4:
-        return len(labels) > min(100, rows / 2)
+        return True
     return words >= 1.5 and len(labels) >= 20 and len(labels) > (0.5 if words >= 3 else 0.9) * rows

@@ -72,7 +72,8 @@ def _is_data(row: Sequence[str], below: Rows, *, any_number: bool = False) -> bo
     if any(other[at] == row[at] for at in words for other in below):
         return True
     # Years, positions and wavelengths are names. They come in order.
-    values = [float(re.sub("[.,](?=.*[.,])", "", row[at]).replace(",", ".")) for at in numeric]
+    parts = (row[at].replace(",", ".").rpartition(".") for at in numeric)
+    values = [float(whole.replace(".", "") + mark + rest) for whole, mark, rest in parts]
     steps = [after - before for before, after in pairwise(values)]
     if len(steps) >= 9:
         return not (min(steps) > 0 or max(steps) < 0)
@@ -101,23 +102,24 @@ def column_names(rows: Rows, at: int, width: int, options: Options, source: str)
 def title_notes(above: Rows) -> list[str]:
     """Say which rows above the header were passed over."""
     titles = [" ".join(filter(None, row)).strip() for row in above if _filled(row)]
-    return [f"Skipped {count(len(titles), 'row')} above the header: {quote(titles)}."] * bool(
-        titles
-    )
+    note = f"Skipped {count(len(titles), 'row')} above the header: {quote(titles)}."
+    return [note] * bool(titles)
 
 
-def blank_rows(cells: pd.DataFrame) -> np.ndarray:
+def blank_rows(cells: pd.DataFrame, among: np.ndarray | None = None) -> np.ndarray:
     """Return the positions of the rows with nothing in them."""
-    return _rows_where(cells, lambda _, texts: is_blank(texts))
+    return _rows_where(cells, lambda _, texts: is_blank(texts), among)
 
 
 def _header_rows(cells: pd.DataFrame) -> np.ndarray:
     return _rows_where(cells, lambda name, texts: pc.equal(texts, name).fill_null(False))
 
 
-def _rows_where(cells: pd.DataFrame, test: Callable[[str, pa.Array], Any]) -> np.ndarray:
+def _rows_where(
+    cells: pd.DataFrame, test: Callable[[str, pa.Array], Any], among: np.ndarray | None = None
+) -> np.ndarray:
     """Return the rows in which every cell passes. The first column usually rules out all."""
-    rows = np.arange(len(cells))
+    rows = np.arange(len(cells)) if among is None else among
     for name, column in cells.items():
         if not len(rows):
             break
@@ -133,8 +135,9 @@ def without_rows(cells: pd.DataFrame, rows: Sequence[int] | np.ndarray) -> pd.Da
 
 def without_spacing(cells: pd.DataFrame) -> pd.DataFrame:
     """Leave out the blank rows, and the columns that have neither a name nor a value."""
-    spare = [name for name in cells if name.startswith("Unnamed: ")]
-    cells = cells.drop(columns=[n for n in spare if len(blank_rows(cells[[n]])) == len(cells)])
+    unnamed = (name for name in cells.columns.tolist() if name.startswith("Unnamed: "))
+    if spare := [name for name in unnamed if is_blank(as_text(cells[name])).all()]:
+        cells = cells.drop(columns=spare)
     return without_rows(cells, blank_rows(cells))
 
 
@@ -152,7 +155,7 @@ def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _without_blank_end(cells: pd.DataFrame) -> pd.DataFrame:
-    if len(cells) and len(blank_rows(cells.iloc[-1:])):
+    if len(cells) and len(blank_rows(cells, np.array([len(cells) - 1]))):
         used = np.delete(np.arange(len(cells)), blank_rows(cells))
         return cells.iloc[: used.max(initial=-1) + 1]
     return cells

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kdplan.data.cells import matches
+from kdplan.data.cells import is_ascii, matches
 
 _CURRENCY = "[$€£¥₹₩₽]"
 # Only these may touch the number: 12kg is a weight, but 12B is a seat.
@@ -19,7 +18,6 @@ _UNIT = re.compile(
 )
 _TO_ASCII = {0x2212: "-", 0x2013: "-", 0x2019: "'", 0xA0: " ", 0x2009: " ", 0x202F: " "}
 _TO_ASCII |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width forms.
-_COMMON_GAPS = pa.array(["", " ", "NA", "N/A", "?", "null", "NULL"], pa.large_string())
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -31,20 +29,11 @@ def _pattern(decimal: str, thousands: str) -> str:
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def plain_numbers(texts: pa.Array) -> np.ndarray | None:
-    """Read a column of numbers as programs write them, or return None. This is the fast path."""
-    with suppress(pa.ArrowInvalid):
-        # A cast that fails is slow, so fail on a few cells.
-        for part in (texts[:50], texts) if len(texts) > 500 else (texts,):
-            numbers = pc.if_else(pc.is_in(part, _COMMON_GAPS), None, part).cast(pa.float64())
-        return numbers.to_numpy(zero_copy_only=False)
-    return None
-
-
 def has_zero_padding(texts: pa.Array) -> bool:
     """Whether some text is a code such as 007, which a number could not keep."""
-    suspects = texts.filter(pc.and_(pc.starts_with(texts, "0"), pc.ascii_is_decimal(texts)))
-    return bool(len(suspects)) and pc.max(pc.binary_length(suspects)).as_py() > 1
+    zeros = texts.filter(pc.and_not(pc.starts_with(texts, "0"), pc.starts_with(texts, "0.")))
+    codes = zeros.filter(pc.ascii_is_decimal(zeros)) if len(zeros) else zeros
+    return bool(len(codes)) and pc.max(pc.binary_length(codes)).as_py() > 1
 
 
 def find_unit(texts: pa.Array) -> str | None:
@@ -53,8 +42,10 @@ def find_unit(texts: pa.Array) -> str | None:
     >>> find_unit(pa.array(["3 kg", "4.5 kg"])), find_unit(pa.array(["1 cat", "2 dogs"]))
     ('kg', None)
     """
-    found = (_UNIT.fullmatch(text.translate(_TO_ASCII)) for text in texts[:100].to_pylist())
-    units = Counter(match[match.lastindex or 0] for match in found if match)
+    units: Counter[str] = Counter()
+    for text, times in Counter(texts[:100].to_pylist()).items():
+        if match := _UNIT.fullmatch(text.translate(_TO_ASCII)):
+            units[match[match.lastindex or 0]] += times
     if len(units) == 1 and 2 * units.total() > min(len(texts), 100):
         return next(iter(units))
     return None
@@ -64,7 +55,7 @@ def bare(labels: pa.Array, unit: str | None = None) -> pa.Array:
     """Take the unit off each text, and put its sign in front."""
     if unit:
         labels = pc.replace_substring(labels, unit, "")
-    if pc.all(pc.string_is_ascii(labels)).as_py() is False:
+    if not is_ascii(labels):
         labels = pa.array([text.translate(_TO_ASCII) for text in labels.to_pylist()], labels.type)
     labels = pc.utf8_trim_whitespace(labels)
     if pc.any(pc.or_(pc.ends_with(labels, ")"), pc.ends_with(labels, "-"))).as_py():

@@ -1,6 +1,5 @@
 """What a user may say about a file where the file itself does not."""
 
-import codecs
 import re
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -25,8 +24,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.separator == r"\t":  # As a shell passes it.
             object.__setattr__(self, "separator", "\t")
+        for name in ("separator", "decimal", "date_format", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise DataError(f"{name} must be text, not {value!r}.")
         separator = self.separator
-        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n\0'):
             raise DataError(f'separator must be one character, such as ";", not {separator!r}.')
         if self.decimal not in (None, ".", ","):
             raise DataError(f'decimal must be "." or ",", not {self.decimal!r}.')
@@ -35,8 +37,8 @@ class Options:
         if not isinstance(self.skip_rows, int | None) or (self.skip_rows or 0) < 0:
             raise DataError(f"skip_rows must be a count of lines, not {self.skip_rows!r}.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError as error:
+            "text".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError) as error:
             raise DataError(f'{self.encoding!r} is no known encoding, as "cp1252" is.') from error
         try:
             if self.date_format:

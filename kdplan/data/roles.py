@@ -9,6 +9,7 @@ from scipy import sparse
 from kdplan.data.cells import (
     BOOLEANS,
     MARKER,
+    NO_LABEL,
     as_text,
     count,
     distinct,
@@ -22,9 +23,6 @@ from kdplan.data.columns import Column, Converted, convert, plain_dtype
 from kdplan.data.habits import Habits
 from kdplan.data.inference import FEW_VALUES, infer
 from kdplan.errors import DataError
-
-# Unlike "None" or "-", these are hardly ever the name of a class.
-_NO_LABEL = r"NA|N/A|n/a|<NA>|NaN|nan|NULL|null|\\N|\?|#N/A|#[A-Z/0]+[!?]"
 
 
 def is_name(given: Any) -> bool:
@@ -103,7 +101,7 @@ def _parse_target(
         return cells, []
     found = distinct(cells)
     labels = tidy(found.labels)
-    gaps = matches(labels, f"|{_NO_LABEL}")
+    gaps = matches(labels, f"|{NO_LABEL}")
     if matches(labels.filter(~gaps), "[A-Z]{2,5}").all() and not matches(labels, "YES|TRUE").any():
         gaps = gaps & ~matches(labels, "NA")  # Among EU and APAC it is North America.
     texts = pd.Series(labels, dtype="str").mask(gaps)

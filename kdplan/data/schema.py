@@ -1,7 +1,8 @@
 """The columns of a table, and how to read new data in the same way."""
 
 import unicodedata
-from dataclasses import dataclass, field, fields, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,7 @@ __all__ = ["KINDS", "Column", "Schema"]
 class Schema:
     """The features that a model was fitted on. It is saved with the model.
 
-    >>> schema = Schema((Column("code", "categories", spellings=("007",)), Column("x", "numbers")))
+    >>> schema = Schema((Column("code", "categories", categories=("007",)), Column("x", "numbers")))
     >>> schema.conform([{"x": "1,5", "code": 7, "other": 0}]).to_dict("records")
     [{'code': '007', 'x': 1.5}]
     """
@@ -48,29 +49,6 @@ class Schema:
     def names(self, *kinds: str) -> list[str]:
         """Return the names of the features of these kinds, or of all features."""
         return [column.name for column in self.columns if not kinds or column.kind in kinds]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the schema as plain JSON values, without those that are defaults."""
-        if self.sparse:  # There may be millions of columns, and all are alike.
-            return {"sparse_columns": len(self.columns)}
-        stored: dict[str, Any] = {"columns": [_stated(column) for column in self.columns]}
-        stored |= {"named": self.named}
-        options = self.options.stated()
-        return stored | {"header": list(self.header), "roles": list(self.roles), "options": options}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Schema":
-        """Return the schema that `to_dict` stored."""
-        try:
-            if "sparse_columns" in stored:
-                return cls.for_sparse(stored["sparse_columns"])
-            columns = tuple(Column(**_tupled(column)) for column in stored["columns"])
-            if unknown := {column.kind for column in columns} - set(KINDS):
-                raise ValueError(f"unknown kind {quote(unknown)}")
-            options = Options(**stored.get("options", {}))
-            return replace(cls(**_tupled(stored)), columns=columns, options=options)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise DataError(f"The stored schema is damaged ({error}). Save it again.") from error
 
     def conform(self, source: Any, **options: Any) -> Any:
         """Return the features of new data, read as the training data was: a row for each row.
@@ -107,7 +85,7 @@ class Schema:
 
     def _matched(self, table: Table) -> pd.DataFrame:
         """Return the cells under the names that they had in the training data."""
-        cells, present = table.cells, set(table.cells)
+        cells, present = table.cells, set(table.cells.columns.tolist())
         missing = [name for name in self.names() if name not in present]
         numbered = not self.named or all(name.isdigit() for name in cells)
         if not table.named or (numbered and len(missing) == len(self.columns)):
@@ -115,11 +93,12 @@ class Schema:
         if not missing:
             return cells
         spare = sorted(present - set(self.header) - set(self.names()))
-        for name in missing.copy():
-            if len(alike := [other for other in spare if _fold(other) == _fold(name)]) == 1:
-                cells = cells.rename(columns={alike[0]: name})
-                missing.remove(name)
-                spare.remove(alike[0])
+        times = Counter(map(_fold, spare))
+        alike = {_fold(name): name for name in spare if times[_fold(name)] == 1}
+        renamed = {alike.pop(_fold(name)): name for name in missing if _fold(name) in alike}
+        cells = cells.rename(columns=renamed)
+        missing = [name for name in missing if name not in cells]
+        spare = [name for name in spare if name not in renamed]
         if missing:
             raise DataError(
                 f"{table.name} lacks {count(len(missing), 'column')} that the model needs: "
@@ -142,18 +121,4 @@ class Schema:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
-def _stated(column: Column) -> dict[str, Any]:
-    values = {part.name: getattr(column, part.name) for part in fields(column)}
-    stated = {key: value for key, value in values.items() if value not in (None, ())}
-    return {
-        key: list(value) if isinstance(value, tuple) else value for key, value in stated.items()
-    }
-
-
-def _tupled(stored: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
-    }
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

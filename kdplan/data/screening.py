@@ -53,9 +53,13 @@ def screen(
         "empty": "Left out as empty: {}.",
         "constant": "Left out as constant: {}.",
         "marker": "Kept, though constant but for gaps: {}.",
-        "id": "Left out as a row id: {}. To keep such a column, name it in kinds.",
+        "id": "Left out as a row id: {}. To keep such a column, give read its kind, as in {}.",
     }
-    notes = [sentences[why].format(quote(names, 20)) for why, names in verdicts.items() if names]
+    notes = [
+        sentences[why].format(quote(names, 20), f"kinds={{{names[0]!r}: 'categories'}}")
+        for why, names in verdicts.items()
+        if names
+    ]
     return [name for name in features.columns.tolist() if name not in useless], notes
 
 
@@ -74,12 +78,13 @@ def _sample_rows(rows: int) -> np.ndarray:
 
 def _sample(features: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     """Return some rows as floats, with a code for each value that is not a number."""
-    some, numeric = features.iloc[rows], numeric_names(features)
-    is_numeric = np.array([name in numeric for name in some.columns.tolist()], dtype=bool)
-    values = np.empty(some.shape)
-    values[:, is_numeric] = some.iloc[:, is_numeric].to_numpy(np.float64)
+    names, numeric = features.columns.tolist(), numeric_names(features)
+    is_numeric = np.array([name in numeric for name in names], dtype=bool)
+    values = np.empty((len(rows), len(names)))
+    values[:, is_numeric] = features.iloc[rows].iloc[:, is_numeric].to_numpy(np.float64)
     for at in np.flatnonzero(~is_numeric):
-        codes = pd.factorize(some.iloc[:, at])[0]
+        cells = features[names[at]].array
+        codes = cells.codes[rows] if hasattr(cells, "codes") else cells[rows].factorize()[0]
         values[:, at] = np.where(codes < 0, np.nan, codes)
     return values
 
@@ -105,13 +110,25 @@ def is_called_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(_words(name)))
 
 
+def never_repeats(cells: pd.Series) -> bool:
+    """Whether a sample of a long column shows that far fewer than 5% of its rows repeat a value.
+
+    If that many did, the sample would hold 80 repeats on average, and none by a chance of e**-80.
+    """
+    size = int(40 * len(cells) ** 0.5)
+    if size > len(cells) / 4:
+        return False
+    rows = np.random.default_rng(0).choice(len(cells), size, replace=False)
+    return cells.iloc[np.sort(rows)].is_unique
+
+
 def _is_id(cells: pd.Series, is_text: bool) -> bool:
     name, rows = str(cells.name), len(cells)
     if cells.dtype.kind == "M":
         return False
     if is_called_id(name):  # Some rows may be repeated.
         whole = cells.dtype.kind != "f" or not (cells % 1 > 0).any()
-        return whole and cells.nunique() >= 0.95 * rows
+        return whole and (never_repeats(cells) or cells.nunique() >= 0.95 * rows)
     if cells.dtype.kind == "f":
         return _is_counter(cells.to_numpy(), _words(name))
     if is_text or rows < _ENOUGH_ROWS or cells.nunique() < 0.95 * rows:

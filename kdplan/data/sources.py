@@ -11,10 +11,13 @@ from scipy import sparse
 
 from kdplan.data import files
 from kdplan.data.arff import read_arff
+from kdplan.data.cells import broken_text
 from kdplan.data.delimited import read_delimited
-from kdplan.data.formats import read_excel, read_json_lines, read_parquet
+from kdplan.data.json_lines import read_json_lines
 from kdplan.data.options import Options
+from kdplan.data.parquet import read_parquet
 from kdplan.data.table import Table, check_names
+from kdplan.data.workbooks import read_excel
 from kdplan.errors import DataError
 
 # Any other extension means delimited text.
@@ -31,21 +34,33 @@ def load(source: Any, options: Options, wanted: Sequence[Any] = ()) -> Table:
 
     A frame's index is dropped, but for the levels whose names are `wanted` as columns.
     """
+    if sparse.issparse(source):
+        return Table(cells=as_sparse(source), named=False)
+    try:
+        table = _table(source, options)
+        return replace(table, cells=_with_plain_axes(table.cells, wanted, table.name))
+    except UnicodeEncodeError as error:  # Arrow holds pandas' text, and takes only valid UTF-8.
+        raise broken_text(error) from error
+
+
+def _table(source: Any, options: Options) -> Table:
     if isinstance(source, str | PathLike):
         path = files.local_path(source)
-        table = READERS.get(files.suffix(path), read_delimited)(path, options)
-    elif sparse.issparse(source):
-        return Table(cells=as_sparse(source), named=False)
-    else:
-        frame = _as_frame(source)
-        has_names = frame is source or not isinstance(frame.columns, pd.RangeIndex)
-        table = Table(cells=frame, named=has_names)
-    cells = table.cells
+        return READERS.get(files.suffix(path), read_delimited)(path, options)
+    frame = _as_frame(source)
+    return Table(cells=frame, named=frame is source or not isinstance(frame.columns, pd.RangeIndex))
+
+
+def _with_plain_axes(cells: pd.DataFrame, wanted: Sequence[Any], source: str) -> pd.DataFrame:
+    """Give the columns distinct texts as names, and number the rows from 0."""
     levels = [n for n in cells.index.names if n is not None and n in wanted and n not in cells]
     cells = cells.reset_index(levels) if levels else cells
-    names = [" ".join(map(str, n)).strip() if isinstance(n, tuple) else str(n) for n in cells]
-    check_names(names, table.name)
-    return replace(table, cells=cells.set_axis(names, axis=1).reset_index(drop=True))
+    given = cells.columns.tolist()
+    names = [" ".join(map(str, n)).strip() if isinstance(n, tuple) else str(n) for n in given]
+    check_names(names, source)
+    cells = cells.copy(deep=False)
+    cells.columns, cells.index = pd.Index(names, dtype="str"), pd.RangeIndex(len(cells))
+    return cells
 
 
 def as_sparse(matrix: Any) -> sparse.csr_array:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kdplan.data.habits import Habits
 from kdplan.data.roles import is_whole, read_groups
+from kdplan.data.screening import never_repeats
 
 _FEWEST_SUBJECTS = 20
 _LEAST_REPEATS = 0.05  # Of the rows. With fewer, the column is a row id.
@@ -25,6 +26,8 @@ def find_subjects(ids: pd.DataFrame, target: pd.Series, habits: Habits) -> pd.Se
 
 
 def _repeats(cells: pd.Series) -> bool:
+    if never_repeats(cells):
+        return False
     return _FEWEST_SUBJECTS <= cells.nunique() < (1 - _LEAST_REPEATS) * cells.count()
 
 

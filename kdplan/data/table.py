@@ -1,7 +1,7 @@
 """A table as its source gives it, before any column is interpreted."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,9 +31,8 @@ def check_names(names: Sequence[str], source: str) -> None:
         )
 
 
-def find_column(name: Any, names: Iterable[str], purpose: str, source: str) -> str:
+def find_column(name: Any, names: Collection[str], purpose: str, source: str) -> str:
     """Return the column that the user named, or refuse with the nearest names."""
-    names = list(names)
     for candidate in (str(name), str(name).strip()):
         if candidate in names:
             return candidate

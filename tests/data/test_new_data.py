@@ -1,25 +1,18 @@
 """New data is read as the training data was."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
 from kdplan.data.reading import read
-from kdplan.data.schema import Schema
 from kdplan.errors import DataError
 
 TRAINING = pd.DataFrame({"x": [1.5, 2.5, 4], "c": ["a", "b", "a"], "y": [0, 1, 1]})
 
 
 def stored(source, **options):
-    """The schema of a source, after a trip through JSON."""
-    schema = read(source, **options).schema
-    loaded = Schema.from_dict(json.loads(json.dumps(schema.to_dict())))
-    assert loaded == schema
-    return loaded
+    return read(source, **options).schema
 
 
 def conformed(training, new):
@@ -146,12 +139,6 @@ def test_sparse_and_dense_stand_in_for_each_other():
     assert schema.conform(array).toarray().tolist() == array.tolist()
     with pytest.raises(DataError, match="3 columns"):
         schema.conform(sparse.eye_array(3))
-
-
-@pytest.mark.parametrize("damaged", [{}, {"columns": [{"name": "a", "kind": "b"}]}, {"columns": 1}])
-def test_damaged_schema_is_refused(damaged):
-    with pytest.raises(DataError, match="damaged"):
-        Schema.from_dict(damaged)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,0 +1,125 @@
+"""Workbooks of Excel and LibreOffice."""
+
+import re
+import zipfile
+import zlib
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kdplan.data import files, layout
+from kdplan.data.cells import quote, spell
+from kdplan.data.options import Options
+from kdplan.data.table import Table
+from kdplan.errors import DataError, suggest
+
+# What zipfile raises for a damaged or locked archive.
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+# The address of a cell that is not empty: one that only has a style closes its own tag.
+_ADDRESS = rb""" r=["']%s["'][^<>]{0,200}+(?<!/)>"""
+
+
+def read_excel(path: Path, options: Options) -> Table:
+    """Read one sheet of a workbook, by default the first that holds a table."""
+    rows, sheet, others = _sheet_rows(path, options.sheet)
+    name = f"{path.name} (sheet {sheet!r})" if others else path.name
+    notes = []
+    if others and options.sheet is None:
+        notes.append(f"Read the sheet {sheet!r}. Pass sheet to read {quote(others)} instead.")
+    rows = rows[options.skip_rows :]
+    head = [[spell(cell) for cell in row] for row in rows[: layout.HEAD_ROWS]]
+    if not layout.usual_width(head)[0]:
+        raise files.empty(name)
+    at = layout.find_header(head, options)
+    names = layout.column_names(head, at, len(head[at]), options, name)
+    body = rows[at if options.header is False else at + 1 :]
+    cells = pd.DataFrame(body, columns=names, dtype=object)
+    cells, trimmed = layout.trim(cells.mask(cells == ""))
+    return Table(
+        cells=cells,
+        name=name,
+        notes=(*notes, *layout.title_notes(head[:at]), *trimmed),
+        named=options.header is not False,
+        untyped=True,  # Spreadsheets store many a number as text, and every integer as a float.
+        spreadsheet=True,
+    )
+
+
+def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], str, list[str]]:
+    """Return the rows of a sheet, its name, and the names of the other sheets."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    content = files.read_bytes(path)
+    _check_size(content, path)
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(content))
+        names = book.sheet_names
+        if not names:
+            raise files.damaged(path, "a workbook", ValueError("it has no sheet"))
+        best = _first_table(book, None if sheet is None else _find_sheet(sheet, names, path))
+        last_row, last_column = best.end or (0, 0)
+        files.check_cells(last_row + 1, last_column + 1, path.name, files.MAX_LOOSE_CELLS)
+        others = [name for name in names if name != best.name]
+        return best.to_python(skip_empty_area=False), best.name, others
+    except BaseException as error:
+        # The class of a panic in Rust cannot be imported.
+        if isinstance(error, CalamineError | OSError) or type(error).__name__ == "PanicException":
+            raise files.damaged(path, "a workbook", error) from error
+        raise
+
+
+def _first_table(book: Any, wanted: str | None) -> Any:
+    """Return the wanted sheet or the first with a table. A cover page of a line or two is none."""
+    from python_calamine import SheetVisibleEnum
+
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    best = None
+    for name in (shown or book.sheet_names) if wanted is None else [wanted]:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height > 2 and sheet.width > 1:
+            return sheet
+        best = sheet if best is None or not best.height else best
+    return best
+
+
+def _find_sheet(sheet: str | int, names: list[str], path: Path) -> str:
+    by_position = {str(position): name for position, name in enumerate(names)}
+    if found := (sheet if sheet in names else by_position.get(str(sheet))):
+        return str(found)
+    advice = suggest(str(sheet), names) or f" Its sheets are {quote(names, 20)}."
+    raise DataError(f"{path.name} has no sheet {sheet!r}.{advice}")
+
+
+def _check_size(content: bytes, path: Path) -> None:
+    """Refuse, before it is parsed, an archive whose content memory could not hold."""
+    if not content.startswith(b"PK"):
+        return
+    try:
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            parts = archive.infolist()
+            files.check_unpacked_size(sum(part.file_size for part in parts), len(content), path)
+            for part in parts:
+                if "sheets/" in part.filename.lower():
+                    _check_corner(archive.read(part), path)
+    except DataError:
+        raise
+    except _ZIP_FAULTS as error:
+        raise files.damaged(path, "a workbook", error) from error
+
+
+def _check_corner(xml: bytes, path: Path) -> None:
+    """One stray cell in a far corner makes the reader allocate the whole rectangle.
+
+    The size that a sheet declares may be missing or wrong, so its far cells are looked for.
+    """
+    letters = set(re.findall(_ADDRESS % rb"([A-Za-z]{2,12})\d{1,12}", xml))
+    columns = max(map(_column_number, letters), default=26)
+    digits = len(str(files.MAX_LOOSE_CELLS // columns))
+    numbers = re.findall(_ADDRESS % (rb"[A-Za-z]{1,12}(\d{%d,12})" % digits), xml)
+    files.check_cells(max(map(int, numbers), default=1), columns, path.name, files.MAX_LOOSE_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters.upper())))
