@@ -84,7 +84,7 @@ def check_metric(name: str, role: str) -> None:
     if not role:
         raise TaskError("A metric scores a classifier or a regressor. For this goal, leave it out.")
     fitting = [key for key, metric in METRICS.items() if metric.classes == (role == "Classifier")]
-    if name not in fitting:
+    if str(name) not in fitting:
         raise TaskError(
             f"{name!r} is not a metric for a {role.lower()}."
             f"{suggest(str(name), fitting)} Choose from {', '.join(fitting)}."

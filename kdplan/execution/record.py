@@ -4,18 +4,17 @@ A run's record is safe to share: it has the shape of the data and no cell. It le
 and the candidates' errors, which may quote cells and paths.
 """
 
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from rdflib import PROV, RDF, RDFS, Graph, URIRef
 
-from kdplan import __version__
 from kdplan.errors import OntologyError, StorageError, TaskError
 from kdplan.execution.binding import check_workflow
 from kdplan.execution.result import DataSummary, Result
-from kdplan.execution.storage_types import StoredResult, StoredTask
+from kdplan.execution.storage import current_versions
+from kdplan.execution.storage.stored import StoredResult, StoredTask
 from kdplan.knowledge import Algorithm
 from kdplan.ontology import triples
 from kdplan.ontology.files import read_file
@@ -30,14 +29,10 @@ from kdplan.workflow.rdf_reading import AnnotationReader, as_triples
 if TYPE_CHECKING:
     from kdplan.planning.task import Task
 
-_LIBRARIES = ("scikit-learn", "lightgbm", "numpy", "pandas", "scipy")
-
 
 def versions(result: Result) -> dict[str, str]:
     """Return the versions of the libraries that made a result."""
-    if isinstance(result, StoredResult):
-        return result.versions
-    return {"kdplan": __version__} | {library: version(library) for library in _LIBRARIES}
+    return result.versions if isinstance(result, StoredResult) else current_versions()
 
 
 def task_to_rdf(task: "Task") -> Graph:

@@ -78,7 +78,8 @@ class Coder:
         for name, module in sorted(self._modules.items()):
             names[module].append(name)
         lines = [f"from {module} import {', '.join(names[module])}" for module in sorted(names)]
-        if "IterativeImputer" in self._modules:
+        needed = "sklearn.experimental.enable_iterative_imputer" in sys.modules  # Before 1.10.
+        if "IterativeImputer" in self._modules and needed:
             lines.insert(0, "from sklearn.experimental import enable_iterative_imputer  # noqa")
         return lines
 

@@ -77,11 +77,15 @@ class Experience:
 
     def record(self, *runs: Run) -> None:
         """Store runs, all or none. A setup's first run stays, unless it failed and this did not."""
+        if not all(isinstance(run, Run) for run in runs):
+            raise TaskError("record takes Runs. To record a result, use run(..., experience=).")
         with self._database.transaction(write=True) as connection:
             storing.add(connection, runs)
 
     def find(self, setup: Setup) -> Run | None:
         """Return the recorded run of a setup, if there is one."""
+        if not isinstance(setup, Setup):
+            raise TaskError("find takes a Setup. To look runs up, use runs() or compare().")
         with self._database.transaction() as connection:
             return storing.find(connection, setup)
 
@@ -90,7 +94,7 @@ class Experience:
         if not isinstance(rating, Integral) or isinstance(rating, bool) or not 1 <= rating <= 5:
             raise TaskError(f"A rating is a whole number from 1 to 5, not {rating!r}.")
         lines = "\n".join(map(printable, str(comment).splitlines()))
-        said = printable(user or current_user()), int(rating), lines, in_utc(datetime.now(UTC))
+        said = printable(_user(user)), int(rating), lines, in_utc(datetime.now(UTC))
         with self._database.transaction(write=True) as connection:
             row = listing.one_run(connection, run).id, *said
             write(connection, [(schema.feedback, row)])
@@ -124,7 +128,7 @@ class Experience:
     def query(self, sql: str, **values: Any) -> pd.DataFrame:
         """Answer one SQL query, which can only read. `:name` in it stands for a keyword's value."""
         with self._database.transaction() as connection, self._database.guarded(connection):
-            return Scope(connection).frame(sa.text(sql), values)
+            return Scope(connection).frame(sa.text(str(sql)), values)
 
     def runs(
         self, *, datasets: Names = None, learners: Names = None, limit: int | None = None
@@ -272,8 +276,12 @@ class Experience:
             if goal is not None:
                 from kdplan.experience.transitions import learned_costs
 
-                asked = goal, metric, prefer, user or current_user()
+                asked = goal, metric, prefer, _user(user)
                 return learned_costs(scope, Situation(features_of(data)), *asked, ontology)
             timed = runtime.timings(scope)
         estimated = runtime.estimates(timed, *size_of(data))
         return runtime.as_costs(timed, estimated, ontology.catalogue.algorithms)
+
+
+def _user(name: str | None) -> str:
+    return current_user() if name is None else str(name)

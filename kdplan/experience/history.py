@@ -47,7 +47,7 @@ def _metric(scope: Scope, name: str) -> Metric:
     known = HIGHER_IS_BETTER | dict[str, bool](
         scope.connection.execute(schema.metrics.select()).all()
     )
-    if name not in known:
+    if str(name) not in known:
         raise unknown("metric", str(name), known)
     return Metric(name, known[name])
 

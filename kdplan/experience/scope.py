@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import sqlalchemy as sa
 
+from kdplan import shapes
 from kdplan.data.cells import quote
 from kdplan.errors import TaskError, suggest
 from kdplan.experience import schema
@@ -29,8 +30,7 @@ class Metric(NamedTuple):
 
 def listed(names: Names) -> list[str]:
     """Return one name or several as a list without repeats."""
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return list(dict.fromkeys(map(str, names if several else [names])))  # type: ignore[arg-type]
+    return list(dict.fromkeys(map(str, shapes.listed(names))))
 
 
 def unknown(sort: str, name: str, known: Iterable[str]) -> TaskError:
@@ -70,7 +70,7 @@ class Scope:
     def check(self, sort: str, names: Iterable[str], column: Any, *conditions: Any) -> None:
         """Refuse names that a column does not hold."""
         known = set(self.connection.scalars(sa.select(column).where(*conditions).distinct()))
-        for name in names:
+        for name in map(str, names):
             if name not in known:
                 raise unknown(sort, name, known)
 
@@ -104,7 +104,7 @@ class Scope:
     def metric(self, name: str | None) -> Metric:
         """Return a metric by name: by default accuracy, rmse or the first that the runs have."""
         known = dict[str, bool](self.connection.execute(schema.metrics.select()).all())
-        if name is not None and name not in known:
+        if name is not None and str(name) not in known:
             raise unknown("metric", str(name), known)
         usual = sorted(known, key=lambda each: (each not in _USUAL_METRICS, each))
         for each in usual if name is None else [name]:

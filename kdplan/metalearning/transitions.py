@@ -33,7 +33,7 @@ _BACK_OFF, _LAPLACE = 0.01, 1e-4  # As shares of all the weight.
 
 
 def check_preference(prefer: str | None) -> None:
-    if prefer is not None and prefer not in PREFERENCES:
+    if prefer is not None and str(prefer) not in PREFERENCES:
         raise TaskError(f"prefer must be 'speed', 'readable' or None, not {prefer!r}.")
 
 

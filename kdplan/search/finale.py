@@ -27,7 +27,6 @@ _CAUTION = 1.15
 _CHOICES = 5  # The scores need the choice to be made again for each fold.
 _SLACK = 0.2  # Seconds, for what is not timed.
 _GRACE = 0.4  # Seconds past the budget at which boosting is cut short.
-_THREADED = ("boosting", "forest")  # Alone in the final fit, these use every core.
 _STEADY_SHARE = 0.3  # Of the budget: the most that a final fit with steadier settings may take.
 _UNTIMED_ROWS = 10_000
 
@@ -87,10 +86,8 @@ class Finale:
         examples, splits = self.contest.examples, self.contest.splits
         assert examples is not None and splits is not None
         seconds = trial.seconds_for(len(examples))
-        if trial.weight == 1 and any(
-            s.spec.value("approach") in _THREADED for s in trial.workflow.steps
-        ):
-            seconds /= self.contest.executor.cores**0.6
+        if trial.weight == 1 and any(s.spec.value("threaded") for s in trial.workflow.steps):
+            seconds /= self.contest.executor.cores**0.6  # Alone in the final fit, it has them all.
         for step in filter(self._can_steady, trial.workflow.steps):
             learner = registry.find(step.operator)
             final = learner.effort(len(examples), **(learner.steadier if steady else {}))

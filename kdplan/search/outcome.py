@@ -46,7 +46,7 @@ def outcome(
     tried = [t for t in contest.trials if t is winner or t.error or t.dropped or t.scores]
     # That a long shot failed is no news, and the leaderboard has it.
     failed = (t for t in tried if t.error and not (t.doubtful and t.origin == "experience"))
-    failures = [f"{trial.name} was passed over: {trial.error}" for trial in failed]
+    failures = list(map(_failure, failed))
     if len(failures := list(dict.fromkeys(failures))) > _MOST_FAILURES:
         failures[_MOST_FAILURES:] = ["More candidates failed. The leaderboard has their causes."]
     if contest.memory and contest.memory.fault:
@@ -76,6 +76,13 @@ def outcome(
     outputs = zip(job.program.goals, fit.outputs, strict=True)
     fields["outputs"] = tuple(evaluation if g in job.evaluations else out for g, out in outputs)
     return fields | vars(evaluation) | {"metric": metric, "held_out": held_out(*scoring)}
+
+
+def _failure(trial: Trial) -> str:
+    cause = str(trial.error)
+    if cause.startswith(f"{trial.name} "):
+        cause = "it" + cause.removeprefix(trial.name)
+    return f"{trial.name} was passed over: {cause}"
 
 
 def _candidate(trial: Trial, chosen: bool) -> Candidate:

@@ -16,7 +16,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_html_repr
 
-from kdplan import Experience, StorageError, WorkflowClassifier
+from kdplan import Experience, KdplanError, StorageError, WorkflowClassifier
 
 from .handmade import numbered
 from .postgres import PASSWORD
@@ -209,3 +209,9 @@ def test_no_display_of_an_estimator_shows_the_password(form):
     ):
         for shown in (model, clone(model), make_pipeline(model), GridSearchCV(model, {})):
             assert PASSWORD not in f"{shown!r} {shown.get_params()} {estimator_html_repr(shown)}"
+
+
+@pytest.mark.parametrize("method", ["record", "find", "query", "history", "ranks", "merge"])
+def test_an_argument_of_the_wrong_type_is_refused(method, local):
+    with pytest.raises(KdplanError):
+        getattr(local, method)(["rmse"])

@@ -9,7 +9,7 @@ from sklearn.dummy import DummyRegressor
 
 import kdplan
 from kdplan.cli import main
-from kdplan.errors import RunError, TaskError
+from kdplan.errors import RunError
 from kdplan.execution.splits import make_splits
 from kdplan.operators.base import Context
 from kdplan.operators.table import as_table
@@ -175,13 +175,21 @@ def test_the_search_serves_related_tables():
         ({"time_budget": "30s"}, "seconds above 0"),
         ({"time_budget": float("nan")}, "seconds above 0"),
         ({"time_budget": 5, "folds": 0}, "Leave out folds=0"),
+        ({"time_budget": -1}, "seconds above 0"),
+        ({"max_evaluations": True}, "a whole number from 1"),
+        ({"metric": len}, "Choose from rmse"),
+        ({"ontology": "mine.ttl"}, "load_ontology"),
+        ({"parameters": ["alpha"]}, "must map names to values"),
+        ({"random_state": "one"}, "random_state must be"),
         ({"prefer": "fast"}, "'speed', 'readable' or None"),
     ],
 )
 def test_bad_options_are_refused(options, message):
     table, amount = curved(20)
-    with pytest.raises(TaskError, match=message):
+    with pytest.raises(kdplan.KdplanError, match=message):
         kdplan.run(table, "Regressor", target=amount, **options)
+    with pytest.raises(kdplan.KdplanError, match=message):
+        kdplan.WorkflowRegressor(**options).fit(table, amount)
 
 
 def test_a_sample_holds_every_class_in_proportion_and_no_tested_row():

@@ -33,7 +33,7 @@ def operators_of(programs: Iterable[Program]) -> dict[str, Any]:
 def is_own(implementation: Any) -> bool:
     """Say whether an implementation may hold code from outside kdplan and scikit-learn."""
     if inspect.isclass(implementation) or inspect.isfunction(implementation):
-        return implementation.__module__.partition(".")[0] not in ("kdplan", "sklearn")
+        return str(implementation.__module__).partition(".")[0] not in ("kdplan", "sklearn")
     if not hasattr(implementation, "get_params"):
         return True
     parts = [type(implementation), *implementation.get_params().values()]
