@@ -4,6 +4,7 @@ Saved files name the classes of `stored`, `packing` and `probes` by module, so t
 of the format. Reports need `stored` too, so skops, which is slow to import, waits for its use.
 """
 
+import logging
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -46,11 +47,14 @@ def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
     stored = StoredResult(**state)
     views = {
         "report.html": report.to_html(stored),
-        "workflow.svg": to_svg(stored.workflow, stored.step_seconds),
         "annotation.ttl": record.to_rdf(stored).serialize(format="turtle"),
         "pipeline.py": script.to_script(stored),
         **(task.pddl() if task else {}),
     }
+    try:
+        views["workflow.svg"] = to_svg(stored.workflow, stored.step_seconds)
+    except StorageError as error:  # Graphviz cannot start here, which must not cost the model.
+        logging.getLogger("kdplan").warning("workflow.svg is left out. %s", error)
     for i, output in enumerate(result.outputs, 1):
         if (table := report_data.table_of(output)) is not None:
             name = "output.csv" if len(result.outputs) == 1 else f"output{i}.csv"

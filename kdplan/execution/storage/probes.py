@@ -14,7 +14,6 @@ from scipy import sparse
 from kdplan.data.columns import Column
 from kdplan.data.relational.schema import DatabaseSchema
 from kdplan.data.schema import Schema
-from kdplan.errors import KdplanError
 from kdplan.execution.storage.packing import parts_within
 
 _ROWS, _FEWEST_ROWS, _CELLS = 64, 4, 200_000
@@ -44,7 +43,7 @@ def make_probe(model: Any) -> Probe | None:
     try:
         # A label may tip either way on a tie, so numbers are asked for where there are any.
         return Probe(rows, {name: _ask(model, name, rows) for name in graded or ["predict"]})
-    except KdplanError:  # A user's operator need not take such rows.
+    except Exception:  # A user's step need not take such rows, and the save matters more.
         return None
 
 
