@@ -40,15 +40,15 @@ def read_bytes(path: Document) -> bytes:
         return path.content.encode()
     try:
         with path.open("rb") as file:
-            # The size on disk refuses a huge file unread; the bounded read covers pipes.
-            content = b"" if path.stat().st_size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
-        size = max(len(content), path.stat().st_size)
+            # The size on disk refuses a huge file unread. A pipe has none, so its read is bounded.
+            size, most = path.stat().st_size, -1 if path.is_file() else MAX_FILE_BYTES + 1
+            content = b"" if size > MAX_FILE_BYTES else file.read(most)
     except (OSError, ValueError) as error:  # The second is for a name that no file can have.
         cause = getattr(error, "strerror", error)
         raise OntologyError(
             f"Cannot open {path}: {cause}. Give the path of a local file."
         ) from error
-    if size > MAX_FILE_BYTES:
+    if max(size, len(content)) > MAX_FILE_BYTES:
         raise OntologyError(
             f"{path.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. "
             "Extract the part that describes your algorithms and their types."

@@ -72,6 +72,8 @@ def test_a_saved_model_predicts_other_designs(result, cad, make_designs, write, 
     files = [cad / "cad.ttl", write("new.ttl", bare)]
     new = kdplan.read(files, examples=[words[0][1:] for words in reviews])
     assert model.predict(new).tolist() == [words[2].strip('"') for words in reviews]
+    without_taxonomy = kdplan.read(files[1], examples=[words[0][1:] for words in reviews])
+    assert model.predict(without_taxonomy).tolist() == model.predict(new).tolist()
     assert len(model.predict(kdplan.read(files, examples="Design"))) == 60
     with pytest.raises(kdplan.DataError, match="examples="):
         model.predict(files[1])
@@ -165,6 +167,15 @@ def test_tables_become_facts_that_give_rules_for_another_database(prolog):
     program = kdplan.run(database, "LogicProgram").output.to_prolog()
     goal = "aggregate_all(sum(P), 'sales.price'(_, P), Total), print(Total)"
     assert prolog(program, goal) == [str(shops(0)["sales"].price.sum())]
+
+
+def test_a_foreign_key_that_is_a_category_is_learned_by_value_not_by_row():
+    shops = pd.DataFrame({"id": ["north", "south", "west"]})
+    sales = pd.DataFrame({"shop": shops["id"].tolist() * 30, "late": ["yes", "no", "no"] * 30})
+    keys = {"shops": "id", "sales.shop": "shops.id"}
+    database = kdplan.read({"shops": shops, "sales": sales}, keys=keys, target="sales.late")
+    model = kdplan.run(database, "ClassificationRuleSet", use=["TablesToFacts"], folds=0).output
+    assert model.predict({"shops": shops[::-1], "sales": sales}).tolist() == sales["late"].tolist()
 
 
 def test_a_workflow_runs_again_on_a_path_of_its_own_kind(result, cad, shared_data):

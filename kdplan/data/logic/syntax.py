@@ -9,7 +9,7 @@ from kdplan.data.logic.terms import LIST, OPEN_LIST, Term, Var
 from kdplan.errors import DataError
 
 MAX_NESTING = 200
-_MOST_DIGITS = 250  # Comparisons are between floats, which hold so many even in base 16.
+MAX_DIGITS = 250  # Comparisons are between floats, which hold so many even in base 16.
 
 _TOKEN = re.compile(
     r"""(?:\s+|%[^\n]*|/\*[\s\S]*?\*/)*+(?:
@@ -174,12 +174,12 @@ class _Parser:
         text = token.text
         if token.kind == "char":
             return ord(_ESCAPED.get(text[-1], text[-1]) if "\\" in text else text[-1])
-        if len(text) <= _MOST_DIGITS:
+        if len(text) <= MAX_DIGITS:
             if text.isdigit() or text[1] in "xob":
                 return int(text, 10 if text.isdigit() else 0)
             if isfinite(float(text)):
                 return float(text)
-        raise self.error(f"a number of at most {_MOST_DIGITS} digits, under 1e308", token)
+        raise self.error(f"a number of at most {MAX_DIGITS} digits, under 1e308", token)
 
     def unquoted(self, token: _Token) -> str:
         def meant(found: re.Match[str]) -> str:
