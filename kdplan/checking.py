@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kdplan.display.words import printable
 from kdplan.errors import BindingError
 from kdplan.expressions import KD, NOTHING, local_name, to_manchester
 from kdplan.knowledge import Algorithm
@@ -14,6 +15,8 @@ from kdplan.ontology.ontology import Ontology
 from kdplan.ontology.told import Told
 from kdplan.ontology.triples import OWL, SUBCLASS, TYPE, inverted, reachable
 from kdplan.planning.domain import Domain
+
+_MOST_SHOWN = 50
 
 
 class Finding(NamedTuple):
@@ -28,7 +31,16 @@ class Finding(NamedTuple):
         return f"{self.severity}: {local_name(self.iri)} {self.message}"
 
 
-def check_ontology(*sources: str | os.PathLike[str] | Declared) -> list[Finding]:
+class Findings(list[Finding]):
+    """A list of findings, errors first, which shows as a line for each of the first."""
+
+    def __repr__(self) -> str:
+        lines = [printable(finding) for finding in self[:_MOST_SHOWN]] or ["No findings."]
+        more = len(self) - _MOST_SHOWN
+        return "\n".join(lines + [f"... and {more:,} more"] * (more > 0))
+
+
+def check_ontology(*sources: str | os.PathLike[str] | Declared) -> Findings:
     """Report unsatisfiable classes, algorithms without ports or operators, and types nothing makes.
 
     The findings concern your own terms; with no files, all terms. This needs Java.
@@ -47,7 +59,8 @@ def check_ontology(*sources: str | os.PathLike[str] | Declared) -> list[Finding]
             findings += _algorithm_findings(ontology, algorithm)
     message = "is made by no algorithm, so it must be given as an input."
     unmade = set(_unmade(ontology)) - bundled - unsatisfiable
-    return sorted([*findings, *(Finding("warning", "not-made", iri, message) for iri in unmade)])
+    findings += [Finding("warning", "not-made", iri, message) for iri in unmade]
+    return Findings(sorted(findings))
 
 
 def _unsatisfiable(told: Told) -> set[str]:

@@ -1,5 +1,6 @@
 """Tables of text, which the terminal and HTML share. Unlike pandas, they never cut a rule short."""
 
+import json
 import math
 from typing import NamedTuple
 
@@ -47,6 +48,12 @@ class TextTable(NamedTuple):
         """Write the caption and the rows."""
         table = grid(self.header, self.rows, self.left) if self.rows else ""
         return Html(remark(self.caption) + table)
+
+
+def to_records(table: pd.DataFrame) -> list[dict[str, object]]:
+    """Return a table's rows as values that JSON can hold, with every digit of each number."""
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return json.loads(json.dumps(rows, default=str), parse_constant=lambda _: None)
 
 
 def cell(value: object) -> str:

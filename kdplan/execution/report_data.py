@@ -1,11 +1,11 @@
 """What a result holds, as plain data: for JSON, and for the reports."""
 
-import json
 import math
 from typing import Any
 
 import pandas as pd
 
+from kdplan.display.tables import to_records  # noqa: F401
 from kdplan.execution.model import ClusterModel, OutlierModel
 from kdplan.execution.result import Result
 from kdplan.expressions import to_manchester
@@ -65,12 +65,6 @@ def to_data(result: Result) -> dict[str, object]:
         ],
         "workflow": workflow_text.to_data(result.workflow),
     }
-
-
-def to_records(table: pd.DataFrame) -> list[dict[str, object]]:
-    """Return a table's rows as values that JSON can hold, with every digit of each number."""
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    return json.loads(json.dumps(rows, default=str), parse_constant=lambda _: None)
 
 
 def _finite(scores: dict[str, float]) -> dict[str, float | None]:

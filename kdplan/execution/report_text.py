@@ -8,7 +8,7 @@ from kdplan.display.tables import TextTable, cell
 from kdplan.display.words import count, duration, printable
 from kdplan.execution.leaderboard import label, ranking, status
 from kdplan.execution.metrics import METRICS
-from kdplan.execution.report_data import goal_names, group_sizes, table_of, to_data, to_records  # noqa: F401
+from kdplan.execution.report_data import goal_names, group_sizes, table_of
 from kdplan.execution.result import Candidate, DataSummary, Result
 from kdplan.workflow import text as workflow_text
 

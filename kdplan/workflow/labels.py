@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from kdplan.display.words import count, printable  # noqa: F401
 from kdplan.expressions import KD, local_name
 from kdplan.knowledge import Port
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow

@@ -2,13 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kdplan.display.words import count, printable
 from kdplan.workflow.dag import GIVEN, Source, Workflow
 from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
 
 _WIDTH = 100
+_MOST_LISTED = 20
 
 
 def to_text(workflow: Workflow) -> str:
@@ -26,6 +27,15 @@ def to_text(workflow: Workflow) -> str:
         text = wrapper.fill(re.sub(r"(:|\[goal) ", "\\1\0", printable(made or call)))
         lines.append(text.replace("\0", " "))
     return "\n".join(lines)
+
+
+def list_to_text(workflows: Sequence[Workflow]) -> str:
+    """Write a line for each of the first workflows of a list."""
+    first = workflows[:_MOST_LISTED]
+    lines = [f"  {i:>2}  cost {each.cost}: {summary(each)}" for i, each in enumerate(first)]
+    return "\n".join(
+        [count(len(workflows), "workflow"), *lines, *["  ..."] * (len(first) < len(workflows))]
+    )
 
 
 def summary(workflow: Workflow) -> str:

@@ -184,6 +184,15 @@ def test_too_few_runs_get_a_message(call, local):
         local.record(numbered(0))
 
 
+@pytest.mark.parametrize("wrong", ["0.05", None, -1])
+def test_a_level_or_margin_that_is_no_number_in_range_is_refused(local, wrong):
+    local.record(run("d", "A", 0.5), run("d", "B", 0.6))
+    with pytest.raises(TaskError, match="alpha must be"):
+        local.ranks(alpha=wrong)
+    with pytest.raises(TaskError, match="a margin from 0"):
+        local.when_beats("A", "B", margin=wrong)
+
+
 def test_the_decomposition_is_kohavi_and_wolperts():
     random = np.random.default_rng(0)
     truth, predicted = random.integers(3, size=50), random.integers(3, size=(8, 50))

@@ -14,7 +14,7 @@ from kdplan import StorageError
 from kdplan.workflow.dag import GIVEN, Source, assemble
 from kdplan.workflow.drawing import draw, to_dot, to_html, to_html_table, to_svg
 from kdplan.workflow.graph import to_networkx
-from kdplan.workflow.text import to_data, to_text
+from kdplan.workflow.text import list_to_text, to_data, to_text
 
 from .handmade import branching, chain, described, step
 from .pages import images
@@ -180,6 +180,11 @@ def test_text_shows_wiring_cost_and_unused_inputs():
     )
     data = to_data(branching())
     assert (data["goals"], data["unused_inputs"]) == (["s3", "s4"], ["in3"])
+
+
+def test_a_long_list_of_workflows_is_short_as_text():
+    lines = list_to_text([chain()] * 1000).splitlines()
+    assert lines[:2] == ["1,000 workflows", "   0  cost 2: Imputer, Learner"] and len(lines) == 22
 
 
 def test_text_imports_nothing_slow():

@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge, TheilSenRegressor
 from sklearn.preprocessing import StandardScaler
 
 import kdplan
+from kdplan.checking import Finding, Findings
 from kdplan.cli import main
 
 from . import ttl
@@ -156,6 +157,13 @@ def test_check_reports_each_kind_of_mistake(tmp_path, capsys):
         ("Mistyped", "no-operator"),
         ("Src", "not-made"),
     }
+
+
+def test_many_findings_show_as_a_few_lines():
+    findings = Findings([Finding("error", "no-ports", "urn:x#Idle", "has no ports.")] * 1000)
+    lines = repr(findings).splitlines()
+    assert (lines[0], lines[50:]) == ("error: Idle has no ports.", ["... and 950 more"])
+    assert repr(Findings()) == "No findings."
 
 
 def test_check_finds_the_unsatisfiable_pizzas(shared_data, capsys):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ _LARGEST = 1e37  # The tree computes in single precision.
 
 def meta_tree(scope: Scope, metric: Metric, a: str, b: str, margin: float, depth: int) -> Analysis:
     """Return a tree's leaves as rules, and how well such a tree predicts unseen datasets."""
-    if a == b or not margin >= 0 or not (isinstance(depth, int) and depth >= 1):
+    numbers = isinstance(margin, Real) and isinstance(depth, Integral)
+    if a == b or not (numbers and margin >= 0 and depth >= 1):
         raise TaskError("Name two different learners, a margin from 0 and a whole depth from 1.")
     scores = scope.best(metric).reindex(columns=[a, b]).dropna()
     features = scope.meta_features().reindex(scores.index).dropna(axis=1, how="all")

@@ -1,6 +1,7 @@
 """Average ranks, with the Friedman test and Nemenyi's critical difference (Demšar, 2006)."""
 
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def average_ranks(scope: Scope, metric: Metric, by: str, alpha: float) -> Analys
     """Rank learners, or workflows, on each dataset where all of them were tried."""
     if by not in ("learner", "workflow"):
         raise TaskError(f"by must be 'learner' or 'workflow', not {by!r}.")
-    if not 0 < alpha < 1:
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise TaskError(f"alpha must be between 0 and 1, not {alpha!r}.")
     tried = scope.best(metric, workflows.c.learner if by == "learner" else workflows.c.name)
     if scope.learners is not None and by == "learner":
