@@ -7,6 +7,7 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
+from kdplan.display import words
 from kdplan.errors import StorageError
 from kdplan.experience import schema
 from kdplan.experience.data import DataRecord
@@ -14,14 +15,13 @@ from kdplan.experience.inserting import Row
 from kdplan.experience.privacy import censored, seal
 from kdplan.experience.records import HIGHER_IS_BETTER, Run, digest, to_json
 from kdplan.knowledge import Algorithm, Description
-from kdplan.workflow import labels
 from kdplan.workflow.dag import GIVEN, Workflow
 from kdplan.workflow.labels import JOIN, SELECT, settings
 
 GOAL = -2  # In `edges`, the step that stands for the workflow's goals.
 
 # PostgreSQL refuses some control characters, and a terminal obeys others. Names recur often.
-printable = lru_cache(maxsize=1024)(labels.printable)
+printable = lru_cache(maxsize=1024)(words.printable)
 
 
 def id_of(key: str) -> int:
