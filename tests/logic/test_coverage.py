@@ -2,6 +2,7 @@
 
 from random import Random
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -162,3 +163,16 @@ def test_a_clause_that_stays_undecided_is_refused(monkeypatch):
     pigeons = [Term("differ", (variable(a), variable(b))) for a in range(8) for b in range(a)]
     with pytest.raises(kdplan.LimitError, match="undecided"):
         subsumption.Solver(index).holds(pigeons, {})
+
+
+@pytest.mark.parametrize("step", ["link(X, Y), path(Y, Z)", "path(X, Y), path(Y, Z)"])
+@pytest.mark.parametrize("seed", range(3))
+def test_recursive_rules_derive_the_transitive_closure(step, seed, write):
+    graph = nx.gnm_random_graph(60, 20, seed, directed=True)
+    nx.add_path(graph, range(30))
+    rules = f"path(X, Z) :- {step}. path(X, Y) :- link(X, Y). "
+    links = "".join(f"link({a}, {b}). " for a, b in graph.edges)
+    program = f":- modeb(*, path(+n, -n)). t(0, a). t(1, b). {rules}"
+    index = kdplan.read(write("data.pl", program + links), target="t").index
+    derived = [tuple(index.constants[c] for c in row) for row in index.relations["path", 2].rows]
+    assert sorted(derived) == sorted(nx.transitive_closure(graph).edges)

@@ -63,6 +63,11 @@ def test_a_syntax_error_gives_its_line(problem, text, message):
         kdplan.read(problem(text))
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line(end):
+    assert list(parse(f"a. % One.{end}b.{end}", "t.pl")) == [(1, "a"), (2, "b")]
+
+
 def test_directives_are_not_run_and_unusable_rules_are_reported(problem, tmp_path):
     theory = kdplan.read(
         problem(

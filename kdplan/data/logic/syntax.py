@@ -57,6 +57,7 @@ def parse(text: str, source: str) -> Iterator[tuple[int, Any]]:
     >>> list(parse("% Cars\\nload(car, -2.5).", "trains.pl"))
     [(2, Term(name='load', args=('car', -2.5)))]
     """
+    text = re.sub(r"\r\n?", "\n", text)  # Or a comment would run on past a lone \r.
     parser = _Parser(text, source)
     line, counted = 1, 0
     while parser.next.kind != "eof":
