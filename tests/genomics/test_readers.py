@@ -149,6 +149,12 @@ def test_gene_lists_read_the_same_in_every_form(write, text):
     assert genes.sets == {"listed": ("007", "b")}
 
 
+@pytest.mark.parametrize("text", ["p,gene\n0.1,\n0.2,\n", "p,gene\n"])
+def test_an_empty_column_of_genes_is_not_replaced_by_another(write, text):
+    with pytest.raises(DataError, match="which column"):
+        kdplan.read_genes(write("genes.csv", text), population="annotated")
+
+
 def test_a_list_is_not_compared_with_the_genome_unless_that_is_asked_for():
     with pytest.raises(DataError, match=r'needs its population.*population="annotated"'):
         kdplan.read_genes(["a", "b"])

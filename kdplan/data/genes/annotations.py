@@ -16,7 +16,7 @@ from kdplan.data.options import Options
 from kdplan.data.table import Table, find_column
 from kdplan.errors import DataError
 
-_TERMS = r"[A-Za-z]\w*:\d+([;,| ]+[A-Za-z]\w*:\d+)*[;,| ]*"
+_TERMS = r"[A-Za-z]\w*:\d+([;,|\s]+[A-Za-z]\w*:\d+)*[;,|\s]*"
 _GAF_COLUMNS = {"id": 1, "symbol": 2, "qualifier": 3, "term": 4}
 _GAF_WIDTH = 15
 
@@ -51,8 +51,8 @@ def read_gene_annotations(
         pairs = pairs[~denied[pairs.index]]
         if denied.any():
             notes.append(f"Left out {count(int(denied.sum()), 'annotation')} qualified by NOT.")
-    if pairs["term"].str.contains("[;,| ]").any():
-        pairs = pairs.assign(term=pairs["term"].str.findall("[^;,| ]+")).explode("term").dropna()
+    if pairs["term"].str.contains(r"[;,|\s]").any():
+        pairs = pairs.assign(term=pairs["term"].str.findall(r"[^;,|\s]+")).explode("term").dropna()
     if pairs.empty:
         raise DataError(f"{table.name} links no gene to a term. Check that it was saved in full.")
     return GeneAnnotations(

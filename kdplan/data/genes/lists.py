@@ -103,7 +103,7 @@ def _column(source: Any, gene: str | None, options: Options) -> tuple[pd.Series,
     table = load_table(source, replace(options, header=options.header is not False))
     names = [name for name in table.cells if not name.startswith("Unnamed: ")]
     is_file = isinstance(source, str | PathLike)
-    if not names:
+    if not names or (table.cells.empty and column_like(names, *GENE_COLUMNS)):
         return table.cells[gene_column(table, gene)], table.name
     if is_file and table.cells.empty and options.header is None:  # They are all on one line.
         return pd.Series(names, dtype=object), table.name

@@ -59,7 +59,9 @@ def gene_column(table: Table, wanted: Any, taken: Collection[str] = ()) -> str:
     if wanted is not None:
         return find_column(wanted, table.cells, "of genes", table.name)
     free = [name for name in table.cells if name not in taken and names_in(table.cells[name]).any()]
-    found = free[0] if len(free) == 1 else column_like(free, *GENE_COLUMNS)
+    # If the column that is meant for genes is empty, the only other one is not them.
+    is_only = len(free) == 1 and not column_like({*table.cells} - {*taken}, *GENE_COLUMNS)
+    found = free[0] if is_only else column_like(free, *GENE_COLUMNS)
     if found is None:
         raise DataError(
             f"It is not clear which column of {table.name} identifies the genes. "
