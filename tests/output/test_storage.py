@@ -307,8 +307,9 @@ def ridge(few, tmp_path_factory):
     return folder
 
 
-def test_the_test_rows_hold_no_number_of_the_data(ridge, few):
+def test_the_test_rows_hold_known_categories_and_no_number_of_the_data(ridge, few):
     (probe,) = kdplan.load_result(ridge).probes
+    assert set(probe.rows["plan"].dropna()) == set(pd.read_csv(few)["plan"])
     for name, made_up in probe.rows.select_dtypes("number").items():
         assert made_up.count()
         assert not made_up.dropna().isin(pd.read_csv(few)[name]).any()

@@ -34,9 +34,9 @@ def make_probe(model: Any) -> Probe | None:
             rows: Any = sparse.csr_array(sparse.random(*shape, density, random_state=_random()))
         case (Schema() as schema,):
             size = max(_FEWEST_ROWS, min(_ROWS, _CELLS // max(len(schema.columns), 1)))
-            rows = _table(schema.columns, size, _known_values(model, set(schema.names())))
+            rows = _table(schema.columns, size, _words(model))
         case (DatabaseSchema() as schema,):
-            rows = _database(schema)
+            rows = _database(schema, _words(model))
         case _:
             return None
     graded = [name for name in ("predict_proba", "decision_function") if hasattr(model, name)]
@@ -79,11 +79,11 @@ def _random() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
-def _table(columns: tuple[Column, ...], size: int, known: dict[str, list[str]]) -> pd.DataFrame:
+def _table(columns: tuple[Column, ...], size: int, known: list[str]) -> pd.DataFrame:
     """Ranges are unknown, so numbers are of all sizes. Gaps, which get typical values, are many."""
     random, cells = _random(), {}
     for column in columns:
-        words = known.get(column.name) or ["a", "b"]
+        words = column.categories or known or ["a", "b"]
         if column.kind == "numbers":
             values = random.choice([1, 1, 1, -1], size) * 10 ** random.normal(1, 1.5, size)
         elif column.kind == "dates":
@@ -95,9 +95,9 @@ def _table(columns: tuple[Column, ...], size: int, known: dict[str, list[str]]) 
     return pd.DataFrame(cells, index=range(size))
 
 
-def _database(schema: DatabaseSchema) -> dict[str, pd.DataFrame]:
+def _database(schema: DatabaseSchema, words: list[str]) -> dict[str, pd.DataFrame]:
     tables = {
-        name: _table((*table.columns, *filter(None, [table.time])), _ROWS, {})
+        name: _table((*table.columns, *filter(None, [table.time])), _ROWS, words)
         for name, table in schema.tables.items()
     }
     for link in schema.links:
@@ -111,14 +111,5 @@ def _database(schema: DatabaseSchema) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _known_values(model: Any, names: set[str]) -> dict[str, list[str]]:
-    """Return the categories or the words that the model's steps keep for each column."""
-    known = {}
-    for part in parts_within(model):
-        if hasattr(part, "categories_") and hasattr(part, "feature_names_in_"):
-            part = dict(zip(part.feature_names_in_, part.categories_, strict=False))
-        for name in names.intersection(part) if isinstance(part, dict) else ():
-            kept = getattr(part[name], "vocabulary_", part[name])
-            if isinstance(kept, dict | list | np.ndarray | pd.Index) and np.iterable(kept):
-                known[name] = [value for value in kept if isinstance(value, str)]
-    return known
+def _words(model: Any) -> list[str]:
+    return [word for part in parts_within(model) for word in getattr(part, "vocabulary_", ())]
