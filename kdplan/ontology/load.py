@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from kdplan import plugins
-from kdplan.errors import OntologyError
+from kdplan.errors import OntologyError, TaskError
 from kdplan.expressions import Expression
 from kdplan.knowledge import Catalogue
 from kdplan.ontology import store
@@ -37,6 +37,13 @@ def load_ontology(*sources: str | os.PathLike[str] | Declared) -> Ontology:
     files = tuple(dict.fromkeys(map(_document, sources)))
     base = _installed(plugins.installed())
     return _extended(base, files, ()) if files else base
+
+
+def or_bundled(ontology: object) -> Ontology:
+    """Return the ontology that a user passed, or the default one for None."""
+    if not isinstance(ontology, Ontology | None):
+        raise TaskError(f"ontology={ontology!r} is not loaded. Pass kdplan.load_ontology(path).")
+    return ontology or load_ontology()
 
 
 def _document(source: object) -> Document:

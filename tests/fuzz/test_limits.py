@@ -19,8 +19,10 @@ UNITS = {"MB": 10**6, "GB": 10**9, "MiB": 2**20, "GiB": 2**30}
 ROWS = {
     "A file, unpacked": ["data.files.MAX_BYTES"],
     "A gzipped file": ["data.files.ALWAYS_UNPACKED", "data.files.MAX_EXPANSION"],
-    "Cells in a Parquet": ["data.files.MAX_CELLS"],
-    "Cells in a sheet": ["data.formats._MAX_SHEET_CELLS", "data.arff._MAX_SPARSE_CELLS"],
+    "Cells in a CSV": ["data.files.MAX_CELLS"],
+    "Cells in a sheet": ["data.files.MAX_LOOSE_CELLS"],
+    "Columns in a file": ["data.files.MAX_COLUMNS"],
+    "Nesting of a table": ["data.json_lines.MAX_DEPTH", "data.json_lines.MAX_PREFIX"],
     "Nesting of a Prolog": ["data.logic.syntax.MAX_NESTING"],
     "Digits of a Prolog": ["data.logic.syntax.MAX_DIGITS"],
     "The description of": [

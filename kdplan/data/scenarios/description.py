@@ -20,7 +20,7 @@ _SHAPE = {
     "default_steps?": [str],
     "feature_steps?": {"*": {"provides": [str], "requires?": [str]}},
 }
-_NULLS = ("", "~", "null", "Null", "NULL", [])
+_NULLS: tuple[Any, ...] = ("", "~", "null", "Null", "NULL", [])
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 

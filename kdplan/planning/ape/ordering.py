@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kdplan.expressions import Expression
-from kdplan.ontology.logic import union
+from kdplan.ontology.masks import union
 from kdplan.planning.constraints import Constraint, Demands, Need
 from kdplan.planning.domain import Action, Family
 from kdplan.planning.draft import Typed

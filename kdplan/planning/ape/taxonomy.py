@@ -47,7 +47,10 @@ class Taxonomy:
                 ]
         self._children = inverted(self._parents)
         self._ancestors: dict[str, list[str]] = {}
-        self.dimensions = [self.known(name) for name in dimensions]
+        try:
+            self.dimensions = [self.known(name) for name in dimensions]
+        except UnknownName as error:
+            raise TaskError(f"dataDimensionsTaxonomyRoots: {error}{self.hint(error)}") from None
 
     def iri(self, name: str) -> str:
         return name if name.startswith("http") else self._prefix + name
