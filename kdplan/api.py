@@ -10,11 +10,12 @@ from joblib import effective_n_jobs
 from kdplan.execution.job import Job
 from kdplan.execution.parallel.executor import Executor
 from kdplan.execution.result import Result
+from kdplan.ontology.load import or_bundled
 from kdplan.ontology.ontology import Ontology
 from kdplan.operators.base import Context
 from kdplan.search.budget import Budget
 from kdplan.search.contest import Contest
-from kdplan.search.options import Options, ontology_or_default
+from kdplan.search.options import Options
 from kdplan.search.outcome import as_result
 from kdplan.search.progress import Progress
 from kdplan.search.request import Request, read_request
@@ -105,7 +106,7 @@ def run(
         time_budget=time_budget,
         max_evaluations=max_evaluations,
         prefer=prefer,
-        ontology=ontology_or_default(ontology),
+        ontology=or_bundled(ontology),
         use=use,
         avoid=avoid,
         operators=operators or {},

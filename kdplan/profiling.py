@@ -22,11 +22,12 @@ from kdplan.execution.parallel.threads import limited
 from kdplan.experience.data import describe_data
 from kdplan.experience.database import Experience, Place
 from kdplan.experience.records import Fold, Run, Setup
+from kdplan.ontology.load import or_bundled
 from kdplan.ontology.ontology import Ontology
 from kdplan.operators.base import Context
 from kdplan.planning.validator import check_wiring
 from kdplan.search.memory import code_of, current, files_read
-from kdplan.search.options import check_numbers, ontology_or_default
+from kdplan.search.options import check_numbers
 from kdplan.workflow.dag import Workflow
 
 _HALVINGS, _FEWEST_ROWS = 6, 16
@@ -64,7 +65,7 @@ def profile(
     if not isinstance(workflow, Workflow):
         raise TaskError("profile takes one workflow, such as result.workflow or Task(...).plan().")
     check_numbers(repeats=repeats, random_state=random_state)
-    ontology, store = ontology_or_default(ontology), Experience(experience)
+    ontology, store = or_bundled(ontology), Experience(experience)
     abstract = None if is_concrete(workflow) else workflow
     if abstract:
         check_wiring(abstract, ontology)

@@ -81,7 +81,7 @@ def _chain(model: FittedSteps, schema: Schema, source: Source) -> _Chain:
     if operator.estimator_ is None:
         return before[0]
     chain = _then(before[0], operator.estimator_)
-    chain = chain._replace(sparse=operator.names_ is None, categories=False)
+    chain = chain._replace(sparse=operator.sparse_, categories=False)
     if not before[0].parts and chain.columns is None and schema.names("text", "categories"):
         # A ColumnTransformer, even with one branch, is what makes an encoder's output dense.
         return _whole(chain._replace(columns=schema.names()))

@@ -18,7 +18,7 @@ from kdplan.execution.storage.stored import StoredResult, StoredTask
 from kdplan.knowledge import Algorithm
 from kdplan.ontology import triples
 from kdplan.ontology.files import read_file
-from kdplan.ontology.load import load_ontology
+from kdplan.ontology.load import or_bundled
 from kdplan.ontology.ontology import Ontology
 from kdplan.workflow import rdf
 from kdplan.workflow.dag import GIVEN, Source, Workflow
@@ -181,7 +181,9 @@ def read_workflow(
     abstract
         A run's annotation holds two workflows. This picks the abstract one.
     """
-    ontology = ontology or load_ontology()
+    if not isinstance(source, Graph | str | PathLike):
+        raise StorageError(f"read_workflow takes a path or a graph, not a {type(source).__name__}.")
+    ontology = or_bundled(ontology)
     where = "the graph" if isinstance(source, Graph) else str(source)
 
     def algorithm(iri: str, inputs: int) -> Algorithm:

@@ -11,9 +11,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from kdplan.errors import StorageError, TaskError
+from kdplan.errors import KdplanError, StorageError, TaskError
 from kdplan.experience import schema
 from kdplan.experience.address import shown, to_url, without_password
+from kdplan.experience.damage import damaged_column
 from kdplan.extras import install_command
 
 _PATIENCE = 120  # Seconds to wait for another writer.
@@ -26,9 +27,10 @@ _READING = (
     sqlite3.SQLITE_RECURSIVE,
 )
 _FOREIGN = "It is left as it was. Name a new file or an empty database."
+_DAMAGED = "It is damaged. Restore it from a copy, or name a new file."
 _REMEDIES = {
     "SQLITE_NOTADB": f"It is not an experiment database. {_FOREIGN}",
-    "SQLITE_CORRUPT": "It is damaged. Restore it from a copy, or name a new file.",
+    "SQLITE_CORRUPT": _DAMAGED,
     "SQLITE_FULL": "Free some disk space. The runs recorded so far are safe.",
     "SQLITE_IOERR": "The disk may be full. The runs recorded so far are safe.",
     "SQLITE_BUSY": "Another program holds it locked. Close that, and try again.",
@@ -109,11 +111,30 @@ class Database:
     @contextmanager
     def _connect(self, verb: str) -> Iterator[sa.Connection]:
         try:
-            with self._engine.connect() as connection:
+            with self._engine.connect() as connection, self._blaming_damage(connection):
                 yield connection
+        except UnicodeDecodeError as error:
+            if not self.is_file:
+                raise
+            # SQLite's message quotes the damaged bytes, which Python cannot decode.
+            raise StorageError(f"Cannot {verb} {self.name}. {_DAMAGED}") from error
         except sa.exc.DBAPIError as error:
             # The chained error is dropped: it may show the password.
             raise StorageError(f"Cannot {verb} {self.name}: {self._explain(error)}") from None
+
+    @contextmanager
+    def _blaming_damage(self, connection: sa.Connection) -> Iterator[None]:
+        """Explain a failure by a damaged cell, if there is one. Any other passes as it is."""
+        try:
+            yield
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, KdplanError) or not self.is_file:
+                raise
+            if column := damaged_column(connection):
+                raise StorageError(
+                    f"In {self.name}, {column} holds a value that kdplan did not write. {_DAMAGED}"
+                ) from error
+            raise
 
     def _explain(self, error: sa.exc.DBAPIError) -> str:
         code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")

@@ -24,7 +24,7 @@ from kdplan.experience.records import Run, Setup, current_user
 from kdplan.experience.rows import in_utc
 from kdplan.experience.scope import Names, Scope
 from kdplan.metalearning.history import History, Situation
-from kdplan.ontology.load import load_ontology
+from kdplan.ontology.load import or_bundled
 from kdplan.workflow.dag import Workflow
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class Experience:
     def workflow(self, run: str, *, ontology: "Ontology | None" = None) -> Workflow:
         """Return the abstract workflow of a run. `compare` gives its parameters."""
         with self._database.transaction() as connection:
-            return listing.planned(connection, run, ontology or load_ontology())
+            return listing.planned(connection, run, or_bundled(ontology))
 
     def to_rdf(self, *, datasets: Names = None, learners: Names = None) -> "rdflib.Graph":
         """Return the runs as a graph for SPARQL."""
@@ -245,7 +245,7 @@ class Experience:
         from kdplan.experience.history import history
 
         with self._scope(datasets) as scope:
-            return history(scope, metric, goal, ontology or load_ontology())
+            return history(scope, metric, goal, or_bundled(ontology))
 
     def run_times(self, data: Any, *, datasets: Names = None) -> pd.DataFrame:
         """Estimate each algorithm's seconds on some data, or on a size such as (5000, 20)."""
@@ -269,7 +269,7 @@ class Experience:
         by `metric`, by ratings, and by users like `user`. `prefer` is "speed" or "readable".
         With no goal, time alone counts: the cheapest workflows are the quickest.
         """
-        ontology = ontology or load_ontology()
+        ontology = or_bundled(ontology)
         if goal is None and (metric or prefer or user):
             raise TaskError("metric, prefer and user need a goal too, such as 'Classifier'.")
         with self._scope(datasets) as scope:

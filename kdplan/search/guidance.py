@@ -13,7 +13,7 @@ from kdplan.expressions import local_name
 from kdplan.knowledge import Algorithm, Value
 from kdplan.metalearning import transitions
 from kdplan.metalearning.history import Design, History, Situation
-from kdplan.ontology.load import load_ontology
+from kdplan.ontology.load import or_bundled
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.domain import Domain
 from kdplan.planning.problem import Problem
@@ -30,7 +30,7 @@ _designer = lru_cache(maxsize=4)(Designer)
 def design_of(workflow: Workflow, ontology: Ontology | None = None) -> Design:
     """Return a workflow's learner, optional steps, unusual preparation and unusual settings."""
     calls = [(s.spec, s.parameters) for s in workflow.steps if s.iri not in (SELECT, JOIN)]
-    return _designer(ontology or load_ontology()).design(workflow.inputs, calls)
+    return _designer(or_bundled(ontology)).design(workflow.inputs, calls)
 
 
 def parameters_of(design: Design) -> dict[str, dict[str, Value]]:

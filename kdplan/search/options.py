@@ -9,7 +9,6 @@ from typing import Any
 from kdplan.errors import TaskError
 from kdplan.execution.binding import check_settings
 from kdplan.metalearning.transitions import check_preference
-from kdplan.ontology.load import load_ontology
 from kdplan.ontology.ontology import Ontology
 
 _NUMBERS: dict[str, tuple[type, Callable[[Any], bool], str]] = {
@@ -57,10 +56,3 @@ def check_numbers(**values: Any) -> None:
         sound = isinstance(value, kind) and not isinstance(value, bool) and holds(value)
         if not sound and (value is not None or name in _REQUIRED):
             raise TaskError(f"{name} must be {expected}, not {value!r}.")
-
-
-def ontology_or_default(ontology: Any) -> Ontology:
-    """Return the user's ontology, or the bundled one."""
-    if not isinstance(ontology, Ontology | None):
-        raise TaskError(f"ontology={ontology!r} is not loaded. Pass kdplan.load_ontology(path).")
-    return ontology or load_ontology()

@@ -27,7 +27,8 @@ def as_result(fields: dict[str, Any], request: Request, budget: Budget) -> Resul
     # What casts doubt on the scores comes first.
     notes = sorted(dict.fromkeys(notes), key=lambda note: "copy of the target" not in note)
     return Result(
-        **fields | {"notes": tuple(notes)},
+        **{name: value for name, value in fields.items() if name != "notes"},
+        notes=tuple(notes),
         task=request.task,
         data=tuple(map(summary, request.inputs)),
         random_state=int(request.options.random_state),

@@ -27,6 +27,7 @@ from kdplan.execution.parallel.sharing import StepCache, find_shares
 from kdplan.execution.parallel.work import Bench, Outcome, Status, Task
 from kdplan.execution.splits import Splits
 from kdplan.extras import install_command
+from kdplan.operators import registry
 from kdplan.operators.base import Prediction
 
 FOLD_TIMEOUT = 3600.0
@@ -117,7 +118,7 @@ class Executor:
             return False
         # A user's own code may crash, or never leave compiled code for the budget to stop it.
         affordable = (self.time_budget or 0) >= _AFFORDS_A_PROCESS
-        return not (affordable and _has_own(recipes) and _can_be_sent(recipes))
+        return not (affordable and any(map(_folds_run_own, recipes)) and _can_be_sent(recipes))
 
     def _workers(self, recipes: Sequence[Recipe]) -> Resting:
         return self._own_workers if self._own_workers or _has_own(recipes) else shared_workers()
@@ -153,6 +154,12 @@ def _operators(recipes: Sequence[Recipe]) -> dict[str, Any]:
 
 def _has_own(recipes: Sequence[Recipe]) -> bool:
     return any(map(is_own, _operators(recipes).values()))
+
+
+def _folds_run_own(recipe: Recipe) -> bool:
+    program = recipe.interpreter.program
+    steps = (program.steps[p] for p in program.above([recipe.goal], recipe.start.values))
+    return any(is_own(registry.find(step.operator)) for step in steps)
 
 
 def _can_be_sent(recipes: Sequence[Recipe]) -> bool:

@@ -58,7 +58,7 @@ def _stamp(path: str) -> str:
 @cache  # A hook cannot be taken away again, so it is added only when it is needed.
 def _listen() -> None:
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    folders = [*libraries, Path(__file__).parents[2], "/proc", "/sys", "/dev"]
+    folders = [*libraries, str(Path(__file__).parents[2]), "/proc", "/sys", "/dev"]
     aside = tuple(os.path.join(folder, "") for folder in folders)
     events = {"open", "sqlite3.connect", "os.listdir", "os.scandir", "socket.connect"}
 
