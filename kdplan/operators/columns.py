@@ -51,17 +51,25 @@ class JoinColumns(Operator):
             return next(iter(tables), inputs[0])
         if self.sparse_:
             blocks = [sparse.csr_array(table.features) for table in tables]
-            return inputs[0].with_features(sparse.hstack(blocks, format="csr"))
+            return inputs[0].with_features(sparse.hstack(blocks, format="csr"), _names(tables))
         frames = [table.with_features(dense(table.features)).features for table in tables]
         joined = pd.concat(frames, axis=1)
-        if not joined.columns.is_unique:
-            joined.columns = [f"{name}#{i}" for i, name in enumerate(joined.columns)]
+        joined.columns = _distinct(list(joined.columns))
         if all(dtype.kind == "f" for dtype in joined.dtypes):
             # One block in row order, which estimators read without making copies of their own.
             matrix = np.empty(joined.shape)
             np.concatenate([frame.to_numpy() for frame in frames], axis=1, out=matrix)
             joined = pd.DataFrame(matrix, columns=joined.columns, copy=False)
         return inputs[0].with_features(joined)
+
+
+def _names(tables: list[Table]) -> list[str] | None:
+    each = [table.sparse_names if table.is_sparse else list(table.features) for table in tables]
+    return None if None in each else _distinct([name for names in each for name in names or ()])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return names if len(set(names)) == len(names) else [f"{n}#{i}" for i, n in enumerate(names)]
 
 
 def class_weighting(table: Table) -> Table:

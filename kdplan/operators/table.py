@@ -43,6 +43,8 @@ class Table:
     time: pd.Series | None = None
     # The same number for rows that a learner's own folds must keep together.
     units: NDArray[np.intp] | None = None
+    # The names of sparse features that were made from a DataFrame.
+    sparse_names: list[str] | None = None
 
     def __len__(self) -> int:
         return self.features.shape[0]
@@ -97,14 +99,14 @@ class Table:
             return []
         return [name for name, dtype in self.features.dtypes.items() if kind_of(dtype) in kinds]
 
-    def with_features(self, features: Any) -> "Table":
+    def with_features(self, features: Any, sparse_names: list[str] | None = None) -> "Table":
         """Return the same examples with other columns: a DataFrame, an array or a sparse one."""
         if sparse.issparse(features):
-            return replace(self, features=sparse.csr_array(features))
+            return replace(self, features=sparse.csr_array(features), sparse_names=sparse_names)
         frame = pd.DataFrame(features, copy=False)
         if frame.columns.inferred_type != "string":
             frame = frame.rename(columns=str)
-        return replace(self, features=frame.reset_index(drop=True))
+        return replace(self, features=frame.reset_index(drop=True), sparse_names=None)
 
     def take(self, rows: NDArray[np.intp]) -> "Table":
         """Return the examples at these positions."""
@@ -114,7 +116,8 @@ class Table:
                 return part.take(rows).reset_index(drop=True)
             return None if part is None else part[rows]
 
-        return Table(*map(pick, vars(self).values()))
+        parts = {name: pick(part) for name, part in vars(self).items() if name != "sparse_names"}
+        return replace(self, **parts)
 
 
 @runtime_checkable

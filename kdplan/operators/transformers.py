@@ -30,7 +30,9 @@ class Transformer(Wrapped):
         made = self.estimator_.fit_transform(self.trainable(table), table.y)
         rows, width = made.shape
         stays_sparse = table.is_sparse or (width > 100 and rows * width > WORTH_SPARSE)
-        self.names_ = None if sparse.issparse(made) and stays_sparse else self._names(width)
+        self.sparse_ = sparse.issparse(made) and stays_sparse
+        nameless = self.sparse_ and table.is_sparse and table.sparse_names is None
+        self.names_ = None if nameless else self._names(width, table.sparse_names)
         return self._named(table, made)
 
     def apply(self, *inputs: Any) -> Table:
@@ -39,9 +41,10 @@ class Transformer(Wrapped):
             return table
         return self._named(table, self.estimator_.transform(self.readable(table)))
 
-    def _names(self, width: int) -> list[str]:
+    def _names(self, width: int, before: list[str] | None) -> list[str]:
         try:
-            names = [str(name) for name in self.estimator_.get_feature_names_out()]
+            given = [] if before is None else [before]  # It saw any other names when it was fitted.
+            names = [str(name) for name in self.estimator_.get_feature_names_out(*given)]
         except AttributeError:
             names = []
         if len(set(names)) == len(names) == width:
@@ -49,9 +52,9 @@ class Transformer(Wrapped):
         return [f"{type(self.estimator_).__name__.lower()}{i}" for i in range(width)]
 
     def _named(self, table: Table, made: Any) -> Table:
-        if self.names_ is not None and not isinstance(made, pd.DataFrame):
+        if not self.sparse_ and not isinstance(made, pd.DataFrame):
             made = pd.DataFrame(dense(made), columns=self.names_, copy=False)
-        return table.with_features(made)
+        return table.with_features(made, self.names_)
 
 
 class CategoryEncoder(Transformer):
@@ -87,8 +90,8 @@ class CategoryEncoder(Transformer):
         coded = {name: codes_of(features[name], seen) for name, seen in self.categories_.items()}
         return pd.DataFrame(dict(features.items()) | coded, copy=False) if coded else features
 
-    def _names(self, width: int) -> list[str]:
-        names = super()._names(width)
+    def _names(self, width: int, before: list[str] | None) -> list[str]:
+        names = super()._names(width, before)
         if not isinstance(self.estimator_, OneHotEncoder):
             return names
         spelled = {

@@ -19,6 +19,7 @@ from kdplan.data.schema import Schema
 from kdplan.errors import BindingError
 from kdplan.operators import registry
 from kdplan.operators.base import Context, Operator, Prediction
+from kdplan.operators.fitting import dense
 from kdplan.operators.learners import Classifier, Regressor
 from kdplan.operators.table import Table, as_table
 from kdplan.operators.transformers import CategoryEncoder, Transformer
@@ -89,7 +90,7 @@ class Function(Operator):
     def apply(self, *inputs: Any) -> Any:
         if not self.predicts:
             return self._call(inputs, Context())
-        features = inputs[0].features
+        features = self._handed(inputs[0]).features
         values = np.asarray(self.estimator_.predict(features))
         if self.classes_ is None:
             return Prediction(values)
@@ -116,8 +117,11 @@ class Function(Operator):
     def check_row_wise(self, inputs: Sequence[Any]) -> None:
         """Refuse a step between tables whose result for a row depends on the rows beside it."""
         tables = [value for value in inputs if isinstance(value, Table)]
-        bundled = str(getattr(self._function, "__module__", "")).startswith("kdplan.")
-        if bundled or not self.makes_table_ or len({len(table) for table in tables}) != 1:
+        if (
+            self._is_bundled()
+            or not self.makes_table_
+            or len({len(table) for table in tables}) != 1
+        ):
             return
 
         def made(rows: Any) -> Table | None:
@@ -140,12 +144,22 @@ class Function(Operator):
                     "or a scikit-learn transformer."
                 )
 
+    def _is_bundled(self) -> bool:
+        return str(getattr(self._function, "__module__", "")).startswith("kdplan.")
+
+    def _handed(self, value: Any) -> Any:
+        """Undo kdplan's own choice of sparse storage, which depends on the size of the data."""
+        if not isinstance(value, Table) or value.sparse_names is None or self._is_bundled():
+            return value
+        frame = pd.DataFrame(dense(value.features), columns=value.sparse_names, copy=False)
+        return value.with_features(frame)
+
     def _call(self, inputs: tuple[Any, ...], context: Context) -> Any:
         offered = {"context": context, "random_state": context.random_state}
         wanted = {
             key: offered[key] for key in offered if key in (registry.keywords(self.name) or ())
         }
-        made = self._function(*inputs, **(wanted | self.parameters))
+        made = self._function(*map(self._handed, inputs), **(wanted | self.parameters))
         if not self.makes_table_ or isinstance(made, Table | tuple):
             return made
         source = next((value for value in inputs if isinstance(value, Table)), None)

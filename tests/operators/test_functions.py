@@ -43,3 +43,23 @@ def test_local_outliers_are_found_without_a_warning():
 
     with warnings.catch_warnings(action="error"):
         assert model.predict(pd.DataFrame({"x": [900.0], "y": [0.0]})).tolist() == [-1]
+
+
+def test_a_function_gets_the_same_frame_from_a_table_large_enough_to_be_kept_sparse():
+    seen = {}
+
+    @kdplan.algorithm(inputs="NumericTable", outputs="Table", family="Transformation")
+    def keep_two(table):
+        seen[len(table)] = list(table.features.columns)
+        return table.features[["x", "shop_s007"]]
+
+    rows = np.arange(6_000)
+    table = pd.DataFrame({"x": rows % 7 / 2, "shop": [f"s{row % 150:03}" for row in rows]})
+    table["y"] = table.x + 5 * (table.shop == "s007")
+    options = {"use": ["OneHotEncoder", "KeepTwo", "LinearRegression"], "folds": 0, "target": "y"}
+
+    for part in (table[:600], table):
+        model = kdplan.run(part, "Regressor", ontology=kdplan.load_ontology(keep_two), **options)
+        np.testing.assert_allclose(model.output.predict(table), table.y, atol=1e-6)
+
+    assert seen[600] == seen[6_000]
