@@ -35,7 +35,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def history(args: argparse.Namespace) -> Reply:
-    from kdplan.execution.report_data import to_records
+    from kdplan.display.tables import to_records
     from kdplan.experience.database import Experience
 
     with Experience(args.database, create=False) as experience:

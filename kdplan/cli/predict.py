@@ -34,7 +34,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def predict(args: argparse.Namespace) -> Reply:
-    from kdplan.execution.report_data import to_records
+    from kdplan.display.tables import to_records
     from kdplan.execution.storage.spreadsheet import to_csv
 
     if args.out and Path(args.out).exists() and not args.overwrite:

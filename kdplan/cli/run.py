@@ -87,6 +87,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> Reply:
     import kdplan
+    from kdplan.display.tables import to_records
     from kdplan.execution import report_data, report_text, storage
     from kdplan.execution.storage.folder import check_folder
 
@@ -113,7 +114,7 @@ def run(args: argparse.Namespace) -> Reply:
     text, facts = report_text.to_text(result), report_data.to_data(result)
     if args.json:
         tables = map(report_data.table_of, result.outputs)
-        facts["outputs"] = [None if t is None else report_data.to_records(t) for t in tables]
+        facts["outputs"] = [None if t is None else to_records(t) for t in tables]
     if args.out is None:
         return Reply(f"{text}\n\nNothing was saved: --out DIR keeps the result.", facts)
     try:

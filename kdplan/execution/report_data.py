@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from kdplan.display.tables import to_records  # noqa: F401
 from kdplan.execution.model import ClusterModel, OutlierModel
 from kdplan.execution.result import Result
 from kdplan.expressions import to_manchester
