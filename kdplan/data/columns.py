@@ -88,9 +88,16 @@ def _from_objects(cells: pd.Series) -> pd.Series:
             # Such integers may be codes, whose last digits a float would lose.
             if held != "integer" or not (np.abs(values) >= 2**53).any():
                 return pd.Series(values, cells.index, name=cells.name, copy=False)
-    elif held in ("datetime", "timedelta") and (typed := cells.infer_objects()).dtype != object:
+    elif held in ("datetime", "timedelta") and (typed := typed_objects(cells)).dtype != object:
         return typed
     return pd.Series(pd.array(as_text(cells), dtype=TEXT), cells.index, name=cells.name)
+
+
+def typed_objects(cells: pd.Series) -> pd.Series:
+    """Give objects the dtype that they share, if they share one and it can hold them."""
+    with suppress(ValueError, OverflowError):
+        return cells.infer_objects()
+    return cells
 
 
 def convert(cells: pd.Series, column: Column, habits: Habits) -> Converted:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kdplan.data.cells import matches
+from kdplan.errors import DataError
 
 ISO = "ISO8601"
 NO_DATE = np.datetime64("NaT", "us")
@@ -82,7 +83,13 @@ def local_times(moments: pd.Series, zone: str | None) -> np.ndarray:
     """Return the time on the clocks of this zone, or without one, on each moment's own clock."""
     if zone and moments.dt.tz:
         moments = moments.dt.tz_convert(zone)
-    return moments.dt.tz_localize(None).dt.as_unit("us").to_numpy()
+    try:
+        return moments.dt.tz_localize(None).dt.as_unit("us").to_numpy()
+    except pd.errors.OutOfBoundsDatetime as error:
+        raise DataError(
+            f"Column {moments.name!r} holds an impossible date ({error}). If it was made from "
+            "numbers, check their unit."
+        ) from error
 
 
 def parse_dates(labels: pa.Array, layout: str, zone: str | None = None) -> np.ndarray:

@@ -85,7 +85,7 @@ def read_delimited(path: Path, options: Options) -> Table:
     names = layout.column_names(rows, at, width, options, path.name)
     start = _offset(content, above)
     if len(content) > files.MAX_CELLS:  # A cell takes a byte at least.
-        files.check_cells(content.count(b"\n", start), width, path.name)
+        files.check_cells(content.count(b"\n", start), width, path.name, files.MAX_CELLS)
     cells = _read_quickly(content, start, separator, names)
     if cells is None:
         cells = _read_carefully(content[start:].decode(), separator, names, above, path.name)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import pyarrow
+from pandas.api.types import is_list_like
 
 from kdplan import plugins
 from kdplan.data.baskets import Baskets, read_baskets
@@ -101,9 +102,9 @@ def read(
     given = {"target": target, "groups": groups, "time": time}
     request = Request(
         roles={role: value for role, value in given.items() if value is not None},
-        drop=[drop] if is_name(drop) else list(() if drop is None else drop),
-        kinds=kinds or {},
-        keys=keys or {},
+        drop=list(drop) if is_list_like(drop) else [] if drop is None else [drop],
+        kinds=_as_dict(kinds, "kinds", '{"zip": "categories"}'),
+        keys=_as_dict(keys, "keys", '{"shops": "id", "sales.shop": "shops.id"}'),
     )
     if reader is not None:
         parts = {"drop": request.drop, "kinds": kinds, "keys": keys, "baskets": baskets}
@@ -136,6 +137,12 @@ def read(
     dataset = build(load(source, options, wanted), request, options)
     pyarrow.default_memory_pool().release_unused()  # Arrow would keep what reading text took.
     return dataset
+
+
+def _as_dict(given: Any, option: str, example: str) -> Mapping[Any, Any]:
+    if not isinstance(given, Mapping | None):
+        raise DataError(f"{option} must be a dict, such as {example}.")
+    return given or {}
 
 
 def _read_with(name: str, source: Any, options: dict[str, Any]) -> Described:

@@ -1,5 +1,7 @@
 """The columns that are not mere features: the target, the groups and the time."""
 
+import math
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from kdplan.data.cells import (
     spell,
     tidy,
 )
-from kdplan.data.columns import Column, Converted, convert, plain_dtype
+from kdplan.data.columns import Column, Converted, convert, plain_dtype, typed_objects
 from kdplan.data.habits import Habits
 from kdplan.data.inference import FEW_VALUES, infer
 from kdplan.errors import DataError
@@ -44,7 +46,10 @@ def as_series(given: Any, role: str, rows: int) -> pd.Series:
                 f"{role} must be the name of one column, or hold one value a row. "
                 f"This {type(given).__name__} has the shape {np.shape(given)}."
             )
-        given = array.ravel()
+        try:
+            given = pd.Series(array.ravel(), copy=False)
+        except ValueError:  # No dtype holds the values that pandas took them for.
+            given = pd.Series(array.ravel(), dtype=object)
     series = pd.Series(given, copy=False).reset_index(drop=True)
     if len(series) != rows:
         raise DataError(
@@ -76,11 +81,22 @@ def read_target(
     if cells.dtype.kind == "f":
         known = known & np.isfinite(cells.to_numpy(na_value=np.nan))
     elif pd.api.types.is_string_dtype(cells.dtype):
-        known = known & ~cells.isin([np.inf, -np.inf] if cells.dtype == object else []).to_numpy()
-        known &= ~is_blank(as_text(cells))
+        known = known & ~is_blank(as_text(cells))
+        if cells.dtype == object:
+            known &= ~np.fromiter(map(_is_infinite, cells), bool)
     if kind == "categories" and cells.dtype.kind == "f" and (cells[known] % 1).any():
         cells = cells.map(spell)
     return cells, known, notes
+
+
+def _is_infinite(value: Any) -> bool:
+    """Whether a value is a number beyond the range of floats."""
+    if not isinstance(value, float | np.floating | int | Decimal):
+        return False
+    try:
+        return math.isinf(value)
+    except OverflowError:
+        return True
 
 
 def _is_arrow_integer(cells: pd.Series) -> bool:
@@ -121,7 +137,7 @@ def _are_class_names(numbers: Converted) -> bool:
 def plain_labels(labels: pd.Series, *, untyped: bool) -> pd.Series:
     """Give labels without gaps a dtype that scikit-learn can sort and compare."""
     if labels.dtype == object:
-        labels = labels.infer_objects()
+        labels = typed_objects(labels)
     if labels.dtype == object:
         held = pd.api.types.infer_dtype(labels)
         if held in ("decimal", "mixed-integer-float"):
@@ -143,7 +159,7 @@ def is_whole(numbers: pd.Series) -> bool:
 
 def read_groups(cells: pd.Series, habits: Habits) -> tuple[pd.Series, list[str]]:
     """Return the group of each row. Rows without one stay together, as they may be related."""
-    cells = cells.infer_objects()
+    cells = typed_objects(cells)
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf" and not cells.hasnans:
         return cells, []
     values = convert(cells, Column(str(cells.name), "categories"), habits).values

@@ -1,6 +1,6 @@
 """Any file or value in memory, as a Table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -27,6 +27,7 @@ READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_excel),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
 }
+_PLAIN_VALUES = "Rows must hold numbers, text or dates"
 
 
 def load(source: Any, options: Options, wanted: Sequence[Any] = ()) -> Table:
@@ -84,10 +85,7 @@ def _as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, Mapping):
-        try:
-            return pd.DataFrame(dict(source))
-        except ValueError as error:
-            raise DataError(f"A dict must map names to columns of one length: {error}.") from error
+        return _built(dict(source), "A dict must map names to columns of one length")
     if isinstance(source, list | tuple):
         return _from_rows(source)
     if not hasattr(source, "__array__"):
@@ -103,15 +101,24 @@ def _as_frame(source: Any) -> pd.DataFrame:
 
 def _from_rows(rows: Sequence[Any]) -> pd.DataFrame:
     if all(isinstance(row, Mapping) for row in rows):
-        return pd.DataFrame(list(rows))
-    if not all(pd.api.types.is_list_like(row) for row in rows):
+        return _built(list(rows), _PLAIN_VALUES)
+    if not all(pd.api.types.is_list_like(row) and isinstance(row, Sized) for row in rows):
         raise _not_two_dimensional(1)
     if len({len(row) for row in rows}) > 1 or isinstance(rows[0], set | frozenset):
         raise DataError(
             "The rows are not sequences of one length. Give every row one value a column, "
             "or pass baskets=True if each is a basket of items."
         )
-    return pd.DataFrame(list(rows))
+    return _built(list(rows), _PLAIN_VALUES)
+
+
+def _built(values: Any, advice: str) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(values)
+    except UnicodeEncodeError:
+        raise
+    except (ValueError, TypeError, OverflowError) as error:
+        raise DataError(f"{advice}: {str(error).rstrip('.')}.") from error
 
 
 def _not_two_dimensional(dimensions: int) -> DataError:

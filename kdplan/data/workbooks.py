@@ -1,8 +1,5 @@
 """Workbooks of Excel and LibreOffice."""
 
-import re
-import zipfile
-import zlib
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,12 +10,8 @@ from kdplan.data import files, layout
 from kdplan.data.cells import quote, spell
 from kdplan.data.options import Options
 from kdplan.data.table import Table
+from kdplan.data.workbook_sizes import check_size
 from kdplan.errors import DataError, suggest
-
-# What zipfile raises for a damaged or locked archive.
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-# The address of a cell that is not empty: one that only has a style closes its own tag.
-_ADDRESS = rb""" r=["']%s["'][^<>]{0,200}+(?<!/)>"""
 
 
 def read_excel(path: Path, options: Options) -> Table:
@@ -52,7 +45,7 @@ def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], s
     from python_calamine import CalamineError, CalamineWorkbook
 
     content = files.read_bytes(path)
-    _check_size(content, path)
+    check_size(content, path)
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = book.sheet_names
@@ -90,36 +83,3 @@ def _find_sheet(sheet: str | int, names: list[str], path: Path) -> str:
         return str(found)
     advice = suggest(str(sheet), names) or f" Its sheets are {quote(names, 20)}."
     raise DataError(f"{path.name} has no sheet {sheet!r}.{advice}")
-
-
-def _check_size(content: bytes, path: Path) -> None:
-    """Refuse, before it is parsed, an archive whose content memory could not hold."""
-    if not content.startswith(b"PK"):
-        return
-    try:
-        with zipfile.ZipFile(BytesIO(content)) as archive:
-            parts = archive.infolist()
-            files.check_unpacked_size(sum(part.file_size for part in parts), len(content), path)
-            for part in parts:
-                if "sheets/" in part.filename.lower():
-                    _check_corner(archive.read(part), path)
-    except DataError:
-        raise
-    except _ZIP_FAULTS as error:
-        raise files.damaged(path, "a workbook", error) from error
-
-
-def _check_corner(xml: bytes, path: Path) -> None:
-    """One stray cell in a far corner makes the reader allocate the whole rectangle.
-
-    The size that a sheet declares may be missing or wrong, so its far cells are looked for.
-    """
-    letters = set(re.findall(_ADDRESS % rb"([A-Za-z]{2,12})\d{1,12}", xml))
-    columns = max(map(_column_number, letters), default=26)
-    digits = len(str(files.MAX_LOOSE_CELLS // columns))
-    numbers = re.findall(_ADDRESS % (rb"[A-Za-z]{1,12}(\d{%d,12})" % digits), xml)
-    files.check_cells(max(map(int, numbers), default=1), columns, path.name, files.MAX_LOOSE_CELLS)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters.upper())))

@@ -68,6 +68,25 @@ def test_markers_and_infinities_are_noted():
     assert data.notes == ("Read 'inf', 'n/a' as gaps in 'a', 'b'.",)
 
 
+@pytest.mark.parametrize("other", [2, 2.5])
+def test_integer_beyond_floats_counts_as_infinite(other):
+    cells = [1, 10**400, other, -(10**5000)]
+    assert listed(read({"c": cells}).features["c"]) == [1, None, other, None]
+    assert read({"x": X[:4]}, target=cells).target.tolist() == [1, other]
+
+
+def test_categories_that_differ_in_case_stay_apart_with_a_note():
+    data = read({"c": ["Aa", "AA", "Bb", "AA"]})
+    assert data.features["c"].tolist() == ["Aa", "AA", "Bb", "AA"]
+    assert "kept apart: 'Aa', 'AA'." in data.notes[0]
+
+
+@pytest.mark.parametrize(("repeats", "kept"), [(0, False), (1000, False), (2000, True)])
+def test_id_of_a_long_table_may_repeat_in_a_twentieth_of_the_rows(repeats, kept):
+    ids = np.arange(30_000) % (30_000 - repeats)
+    assert ("id" in read({"id": ids, "x": np.resize(X, len(ids))}).features) == kept
+
+
 def test_product_codes_are_not_numbers_with_slips(save):
     codes = [str(20000 + n) for n in range(26)] + ["15056B", "15056P", "84997A", "C5378"]
     assert read(column_file(save, codes * 2)).features["c"].tolist() == codes * 2

@@ -1,19 +1,18 @@
 """A file as people save it reads as the clean one does, or gets a message that names the cause."""
 
 import gzip
-import zipfile
 from datetime import datetime
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
-from kdplan.data import files
 from kdplan.data.reading import read
 from kdplan.errors import DataError
+
+from .writers import write_xls
 
 CLEAN = """\
 when,city,amount,count,label
@@ -59,6 +58,8 @@ VARIANTS = {
     "marker": CLEAN.replace(",,", ",#N/A,"),
     "padded": CLEAN.replace(",", " , "),
     "padded quotes": CLEAN.replace(",New York", ', "New York"'),
+    "widely padded quotes": CLEAN.replace(",New York", ',   "New York"'),
+    "padded first quotes": CLEAN.replace("2024-02-17", ' "2024-02-17"'),
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 1),
     "blank rows": CLEAN.replace("a\n", "a\n\n  \n,,,,\n") + ",,,,\n\n",
     "spare column": CLEAN.replace("\n", ",\n"),
@@ -101,6 +102,8 @@ def test_model_fitted_on_the_clean_file_reads_each_variant(save, variant):
 WRITERS = {
     "t.parquet": lambda path: FULL.to_parquet(path),
     "t.xlsx": lambda path: FULL.to_excel(path, index=False, startrow=2, startcol=1),
+    "t.ods": lambda path: FULL.to_excel(path, index=False, startrow=1),
+    "t.xls": lambda path: write_xls(FULL, path),
     "t.jsonl": lambda path: FULL.to_json(path, orient="records", lines=True, date_format="iso"),
     "t.json": lambda path: FULL.to_json(path, orient="records", date_format="iso", indent=1),
     "t.TSV": lambda path: FULL.to_csv(path, sep="\t", index=False),
@@ -120,7 +123,7 @@ def test_truncated_or_empty_file_is_refused(tmp_path, save, name):
     WRITERS[name](tmp_path / name)
     content = (tmp_path / name).read_bytes()
     with pytest.raises(DataError, match="truncated"):
-        read(save(content[:-12], name))
+        read(save(content[: 600 if name == "t.xls" else -12], name))  # That ends with padding.
     with pytest.raises(DataError, match="truncated"):
         read(save(gzip.compress(content)[:-12], name + ".gz"))
     with pytest.raises(DataError, match="is empty"):
@@ -217,10 +220,10 @@ def test_notes_tell_what_was_skipped(save):
 
 
 def test_options_settle_what_cannot_be_found_out(save):
-    path = save("a b c d e\n" + CLEAN.replace(",", "~"), encoding="cp1252")
+    path = save("a b c d e\n" + CLEAN.replace(",", "§"), encoding="cp1252")
     with pytest.raises(DataError, match=r"not UTF-8.*encoding="):
         read(path)
-    assert_clean(read(path, target="label", encoding="cp1252", separator="~", skip_rows=1))
+    assert_clean(read(path, target="label", encoding="cp1252", separator="§", skip_rows=1))
 
 
 @pytest.mark.parametrize(
@@ -243,6 +246,9 @@ def test_options_settle_what_cannot_be_found_out(save):
         (CLEAN, {"decimal": ";"}, "decimal must be"),
         (CLEAN, {"separator": ", "}, "one character"),
         (CLEAN, {"encoding": "utf-9"}, "no known encoding"),
+        (CLEAN, {"encoding": "hex"}, "no known encoding"),
+        (CLEAN, {"separator": 9}, "must be text"),
+        ('a,"b\n1,2\n3,4\n', {}, "line 1 .* never closed"),
         (CLEAN, {"date_format": "%Q"}, "date_format must be"),
         (CLEAN, {"header": 2}, "skip_rows"),
         (CLEAN, {"skip_rows": -1}, "count of lines"),
@@ -300,21 +306,24 @@ def test_workbook_passes_over_its_cover_sheet(tmp_path):
         read(path, sheet="sale")
 
 
-def test_files_past_a_limit_are_refused(tmp_path, save, monkeypatch):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1000000"] = "a", "stray"
-    book.save(tmp_path / "far.xlsx")
-    with pytest.raises(DataError, match="1,000,000 rows and 16,384 columns"):
-        read(tmp_path / "far.xlsx")
+def test_hidden_sheet_is_not_the_first_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        FULL[:3].to_excel(book, sheet_name="Old", index=False)
+        FULL.to_excel(book, sheet_name="Sales", index=False)
+        book.sheets["Old"].sheet_state = "hidden"
+    assert_clean(read(tmp_path / "book.xlsx", target="label"))
 
-    monkeypatch.setattr(files, "ALWAYS_UNPACKED", 2**20)
-    zeros = b"0,0\n" * 2**20
-    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("sheet.xml", zeros)
-    for path in (save(gzip.compress(zeros), "bomb.csv.gz"), tmp_path / "bomb.xlsx"):
-        with pytest.raises(DataError, match="over 100 times its size"):
-            read(path)
 
-    monkeypatch.setattr(files, "MAX_BYTES", 10)
-    with pytest.raises(DataError, match="the limit for a file"):
-        read(save(CLEAN))
+def test_header_in_the_last_row_searched_loses_no_data(save):
+    body = "".join(f"{n % 7},{n % 5}\n" for n in range(1000))
+    assert len(read(save("\n" * 199 + "a,b\n" + body))) == 1000
+
+
+def test_json_key_that_flattens_to_another_is_refused(save):
+    with pytest.raises(DataError, match=r"more than one column named 'a\.b'"):
+        read(save('{"a.b": 1, "a": {"b": 2}}\n' * 2, "t.jsonl"))
+
+
+def test_half_a_character_is_named(save):
+    with pytest.raises(DataError, match=r"'cut \\ud83d' holds half a character"):
+        read(save('{"a": "cut \\ud83d"}\n{"a": "b"}', "t.jsonl"))

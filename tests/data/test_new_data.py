@@ -8,6 +8,8 @@ from scipy import sparse
 from kdplan.data.reading import read
 from kdplan.errors import DataError
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*never seen")
+
 TRAINING = pd.DataFrame({"x": [1.5, 2.5, 4], "c": ["a", "b", "a"], "y": [0, 1, 1]})
 
 
@@ -54,6 +56,13 @@ def test_missing_column_is_named():
         (pd.Categorical([1, 2]), ["2", "01"], ["2", "1"]),
         (pd.Categorical(["a", "b"]), pd.Categorical(["b", "a"], ["b", "a"]), ["b", "a"]),
         (pd.Categorical([" a", "b"]), ["a", "b "], [" a", "b"]),
+        (["monthly", "pay later"], ["Monthly ", "PAY\xa0 later"], ["monthly", "pay later"]),
+        (["Aa", "aa", "Bb"], ["aa", " Aa", "AA", "BB"], ["aa", "Aa", "AA", "Bb"]),
+        (["Straße", "Weg"], ["STRASSE"], ["Straße"]),
+        (["a", "b", None], ["NA", "None"], [None, "None"]),
+        (["EU", "NA"], ["NA", "na"], ["NA", "NA"]),
+        ([str(2**60 + 1), "a"], np.array([2**60 + 1], dtype=object), [str(2**60 + 1)]),
+        ([1, 2], [10**400, 3], [None, 3]),
         ([True, False], ["TRUE", "0"], ["True", "False"]),
         (["a", "b"], [np.nan, np.nan], [None, None]),
         ([1, 2], ["007", "NA", "1.234"], [7, None, 1.234]),
@@ -91,6 +100,11 @@ def test_cells_of_another_kind_are_refused(training, new):
 def test_rare_slip_is_a_gap_with_a_warning():
     with pytest.warns(UserWarning, match="'oops'"):
         assert conformed([1, 2], ["3"] * 20 + ["oops"]) == [3] * 20 + [None]
+
+
+def test_unknown_one_among_few_categories_gets_a_warning():
+    with pytest.warns(UserWarning, match="'montly', which .* knows 'monthly', 'yearly'"):
+        assert conformed(["monthly", "yearly"], ["montly", "Yearly"]) == ["montly", "yearly"]
 
 
 @pytest.mark.parametrize("zone", ["Europe/Paris", "UTC", "+05:30"])

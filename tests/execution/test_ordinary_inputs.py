@@ -101,6 +101,7 @@ def test_a_row_id_is_left_out_and_a_copy_of_the_target_is_named(fit):
     assert len(model.predict(table.assign(bought=buys))) == 120
 
 
+@pytest.mark.filterwarnings("ignore:.*never seen")
 def test_categories_are_matched_by_value_and_unseen_ones_are_predicted(fit):
     table, _, buys = plain()
     model, _ = fit(table.astype({"colour": "category"}), buys)
