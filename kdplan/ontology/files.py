@@ -15,7 +15,7 @@ from kdplan.errors import OntologyError
 from kdplan.ontology.guards import check_json, check_turtle, checked_root
 from kdplan.ontology.owl_xml import owl_xml_triples
 from kdplan.ontology.sources import Document, read_bytes
-from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple
+from kdplan.ontology.triples import OWL, TYPE, Literal, Node, Triple, escaped
 
 _HEADER = TYPE, OWL + "Ontology"
 _LOCAL = "urn:kdplan:file/"
@@ -34,7 +34,7 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
     for path in queue:
         if path in files:
             continue
-        files[path] = read_file(path, scope=str(len(files)))
+        files[path] = with_legal_iris(read_file(path, scope=str(len(files))))
         for _, predicate, target in files[path]:
             if predicate == OWL + "imports" and isinstance(target, str):
                 if local := _local_file(target):
@@ -49,6 +49,15 @@ def read_files(paths: Sequence[Document]) -> dict[Document, list[Triple]]:
                 f"nothing. Save a copy and pass it too: load_ontology({path.name!r}, 'copy.owl')."
             )
     return _without_folders(files)
+
+
+def with_legal_iris(triples: list[Triple]) -> list[Triple]:
+    """Escape spaces and the like, or HermiT and annotations would name other terms."""
+    names = {node for triple in triples for node in triple if isinstance(node, str)}
+    new: dict[Any, Any] = {name: legal for name in names if (legal := escaped(name)) != name}
+    if not new:
+        return triples
+    return [(new.get(s, s), new.get(p, p), new.get(o, o)) for s, p, o in triples]
 
 
 def _local_file(iri: str) -> Path | None:
@@ -179,6 +188,6 @@ def to_ntriples(triples: Sequence[Triple]) -> bytes:
             )
         if node.startswith("_:"):
             return "_:" + re.sub(r"[^A-Za-z0-9]", lambda m: f"u{ord(m[0])}u", node[2:])
-        return "<" + re.sub(r'[\x00-\x20<>"{}|^`\\]', lambda m: f"%{ord(m[0]):02X}", node) + ">"
+        return f"<{escaped(node)}>"
 
     return "".join(f"{term(s)} {term(p)} {term(o)} .\n" for s, p, o in triples).encode()

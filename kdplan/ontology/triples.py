@@ -1,5 +1,6 @@
 """A small index of RDF triples over plain strings, and the OWL names that the loader reads."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ EQUIVALENT = OWL + "equivalentClass"
 
 MAX_ANCESTORS = 1000
 
+_ILLEGAL = re.compile(r'[\x00-\x20<>"{}|^`\\\[\]]|%(?![0-9A-Fa-f]{2})')
 _WHOLE = {"integer", "int", "long", "short", "nonNegativeInteger", "positiveInteger"}
 
 
@@ -48,6 +50,16 @@ Triple: TypeAlias = tuple[str, str, Node]
 
 def is_blank(node: Node) -> bool:
     return isinstance(node, str) and node.startswith("_:")
+
+
+def escaped(iri: str) -> str:
+    """Return a name as a legal IRI, which every RDF tool writes and reads back unchanged.
+
+    >>> escaped("urn:lab#C# at 5%"), escaped("urn:lab#a%20b")
+    ('urn:lab#C%23%20at%205%25', 'urn:lab#a%20b')
+    """
+    place, mark, name = _ILLEGAL.sub(lambda found: f"%{ord(found[0]):02X}", iri).partition("#")
+    return place + mark + name.replace("#", "%23")
 
 
 def is_built_in(iri: str) -> bool:

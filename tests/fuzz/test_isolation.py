@@ -104,6 +104,22 @@ def test_a_url_in_place_of_a_path_is_refused(url, tmp_path):
             read(url)
 
 
+def test_what_is_no_path_is_refused(tmp_path):
+    (people := tmp_path / "people.ttl").write_text(HEADER + ":a :likes :b .")
+    for odd in (7, [], {}, "a\0b", "~nobody.invalid/a", "x" * 5000):
+        for read in [
+            *(kdplan.load_ontology, kdplan.read_workflow, kdplan.read_ape, kdplan.load_result),
+            *(kdplan.read_obo, kdplan.read_gene_annotations, kdplan.logic.read_terms),
+            lambda odd: kdplan.read(f"{odd}.db", target="a"),
+            lambda odd: kdplan.read(people, target=odd),
+            lambda odd: kdplan.read_genes(["a"], population=odd),
+            lambda odd: kdplan.read_expression(odd, samples={"a": "b"}),
+            lambda odd: kdplan.read_expression({"gene": ["a"], "b": [1]}, samples=odd),
+        ]:
+            with pytest.raises(kdplan.KdplanError):
+                read(odd)
+
+
 def test_an_obo_import_is_not_followed(url, tmp_path):
     (tmp_path / "go.obo").write_text(f"import: {url}\n{OBO}")
     assert len(kdplan.read_obo(tmp_path / "go.obo").terms) == 3

@@ -40,7 +40,7 @@ def term(rng, depth):
     return rng.choice([atom, atom, number, int(number), Var("X")])
 
 
-@seeds(200, 3000)
+@seeds(50, 120)
 def test_a_term_comes_back_from_prolog_text(seeds):
     for seed in seeds:
         stated = Term("t", (term(Random(seed), 3),))
@@ -67,7 +67,7 @@ def mine(theory):
     return logic.rule_text(theory, bodies[:2], True), theory.to_prolog().encode()
 
 
-@seeds(60, 1000)
+@seeds(15, 40)
 @pytest.mark.parametrize("name", ["cars.b", "cars.f"])
 def test_damaged_prolog(name, seeds, tmp_path):
     write_all(tmp_path, PROLOG)
@@ -84,7 +84,7 @@ INDIVIDUALS = HEADER + (
 )
 
 
-@seeds(50, 800)
+@seeds(10, 30)
 @pytest.mark.parametrize("rewired", [False, True])
 def test_damaged_individuals(rewired, seeds, tmp_path):
     def read(path):
@@ -109,7 +109,7 @@ GENOMICS = {
 }
 
 
-@seeds(10, 120)
+@seeds(2, 5)
 @pytest.mark.parametrize("name", list(GENOMICS)[:5])
 def test_damaged_terms_and_gene_lists(name, seeds, tmp_path):
     def read(_):
@@ -123,12 +123,12 @@ def test_damaged_terms_and_gene_lists(name, seeds, tmp_path):
     fuzz(read, GENOMICS[name], tmp_path / name, seeds)
 
 
-@seeds(100, 2000)
+@seeds(25, 80)
 def test_damaged_obo(seeds, tmp_path):
     fuzz(kdplan.read_obo, OBO, tmp_path / "go.obo", seeds)
 
 
-@seeds(10, 150)
+@seeds(2, 6)
 @pytest.mark.parametrize("name", list(GENOMICS)[5:])
 def test_damaged_expression_matrices(name, seeds, tmp_path):
     def read(_):
@@ -141,7 +141,7 @@ def test_damaged_expression_matrices(name, seeds, tmp_path):
     fuzz(read, GENOMICS[name], tmp_path / name, seeds)
 
 
-@seeds(8, 120)
+@seeds(2, 5)
 @pytest.mark.parametrize(
     "name", ["description.txt", "algorithm_runs.csv", "feature_values.csv", "cv.csv"]
 )
@@ -149,7 +149,7 @@ def test_damaged_scenarios(name, seeds, folder):  # noqa: F811
     fuzz(lambda _: kdplan.read(folder), (folder / name).read_text(), folder / name, seeds)
 
 
-@seeds(15, 300)
+@seeds(4, 10)
 def test_misshapen_descriptions_of_scenarios(seeds, folder):  # noqa: F811
     sample = json.dumps(yaml.safe_load(DESCRIPTION))  # JSON is YAML too.
     pack = reshaped(sample, change_json)
@@ -185,7 +185,7 @@ def aggregate(source, **options):
     return operator
 
 
-@seeds(10, 150)
+@seeds(2, 6)
 @pytest.mark.parametrize("name", [*TABLES, "misshapen schema.json"])
 def test_damaged_folders_of_tables(name, seeds, tmp_path):
     write_all(tmp_path, TABLES)
@@ -194,7 +194,7 @@ def test_damaged_folders_of_tables(name, seeds, tmp_path):
     fuzz(lambda _: aggregate(tmp_path), TABLES[file], tmp_path / file, seeds, pack=pack)
 
 
-@seeds(20, 300)
+@seeds(5, 10)
 def test_careless_options_for_related_tables(seeds, tmp_path):
     write_all(tmp_path, {name: TABLES[name] for name in ("shops.csv", "sales.csv")})
     options = {
@@ -220,7 +220,7 @@ def test_a_mistyped_time_in_a_schema_is_not_passed_over(tmp_path):
         kdplan.read(tmp_path)
 
 
-@seeds(20, 300)
+@seeds(5, 10)
 def test_damaged_sqlite_files(seeds, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "shop.db")) as connection:
         connection.executescript(

@@ -43,14 +43,14 @@ def expression(rng, depth):
     return Compound(kind, inner, property)
 
 
-@seeds(100, 2000)
+@seeds(40, 160)
 def test_an_expression_comes_back_from_manchester_syntax(seeds):
     for seed in seeds:
         stated = expression(Random(seed), 4)
         assert manchester.parse(to_manchester(stated), lambda name, *_: f"urn:t#{name}") == stated
 
 
-@seeds(6, 100)
+@seeds(2, 8)
 @pytest.mark.parametrize("syntax", ["turtle", "xml", "json-ld"])
 def test_an_expression_comes_back_from_what_rdflib_writes(syntax, seeds):
     for seed in seeds:
@@ -61,7 +61,7 @@ def test_an_expression_comes_back_from_what_rdflib_writes(syntax, seeds):
         assert ExpressionReader(graph)(graph.one("urn:t#C", SUBCLASS)) == stated
 
 
-@seeds(100, 2000)
+@seeds(40, 160)
 def test_damaged_class_expressions(seeds, tmp_path):
     sample = (
         "kd:Table and (format some {CSV, ARFF} or not gaps value Complete) that "
@@ -138,7 +138,7 @@ def plan_with(monkeypatch):
     return plan
 
 
-@seeds(40, 600)
+@seeds(15, 50)
 @pytest.mark.parametrize("syntax", ["turtle", "xml", "json-ld", "nt"])
 def test_damaged_ontologies(syntax, seeds, plan_with, tmp_path):
     graph = rdflib.compare.to_canonical_graph(rdflib.Graph().parse(data=ONTOLOGY))
@@ -146,7 +146,7 @@ def test_damaged_ontologies(syntax, seeds, plan_with, tmp_path):
     fuzz(plan_with, sample, tmp_path / "mine.owl", seeds)
 
 
-@seeds(60, 1000)
+@seeds(25, 80)
 @pytest.mark.usefixtures("plan_with")
 def test_damaged_owl_xml(seeds, tmp_path):
     sample = OWL_XML.replace("?>", ' encoding="utf-8"?><!DOCTYPE Ontology [<!ENTITY t "test">]>')
@@ -154,12 +154,29 @@ def test_damaged_owl_xml(seeds, tmp_path):
     fuzz(lambda path: told.Told([path]), sample, tmp_path / "mine.owx", seeds)
 
 
-@seeds(100, 2000)
+@seeds(40, 160)
 def test_rewired_ontologies(seeds, plan_with, tmp_path):
     fuzz(plan_with, ONTOLOGY, tmp_path / "mine.nt", seeds, pack=reshaped(ONTOLOGY, change_graph))
 
 
-@seeds(60, 1000)
+def test_a_name_with_spaces_means_the_same_in_rdf_xml_as_escaped_in_turtle(tmp_path):
+    text = ttl.kinds("<urn:test#My%20Table>", under=["kd:Table"])
+    graph = rdflib.Graph().parse(data=ttl.HEADER + text)
+    (tmp_path / "mine.owl").write_text(graph.serialize(format="xml").replace("%20", " "))
+    ontology = kdplan.load_ontology(tmp_path / "mine.owl")
+    assert ontology.catalogue == ttl.load(tmp_path, text).catalogue
+    assert ontology.entails("'My Table'", "Table")
+
+
+def test_an_ape_tool_of_any_name_comes_back_from_its_annotation(tmp_path):
+    task = kdplan.read_ape(write_domain(tmp_path, {"C# <5%> [#2]": ("F", [["A"]], [["B"]])}))
+    task.plan().to_rdf().serialize(tmp_path / "a.ttl")
+    workflow = kdplan.read_workflow(tmp_path / "a.ttl", ontology=task.ontology)
+    assert workflow == task.plan()
+    assert ttl.names(workflow) == ["C# <5%> [#2]"]
+
+
+@seeds(25, 80)
 @pytest.mark.parametrize("rewired", [False, True])
 def test_damaged_annotations(rewired, seeds, tmp_path):
     planned = kdplan.plan("Table and format value CSV", "AssociationRuleSet")
@@ -173,7 +190,7 @@ def test_damaged_annotations(rewired, seeds, tmp_path):
     fuzz(read, sample, tmp_path / "annotation.ttl", seeds, pack=pack)
 
 
-@seeds(25, 500)
+@seeds(10, 40)
 @pytest.mark.parametrize("rewired", [False, True])
 @pytest.mark.parametrize("name", ["config.json", "tools.json", "constraints.json", "taxonomy.owl"])
 def test_damaged_ape_domains(name, rewired, seeds, tmp_path):

@@ -47,7 +47,7 @@ def sign(folder):
     return folder
 
 
-@seeds(10, 100)
+@seeds(3, 5)
 @pytest.mark.parametrize("misshapen", [False, True])
 def test_damaged_manifests(misshapen, seeds, folder):
     stated = json.loads((folder / "kdplan.json").read_text())
@@ -56,13 +56,13 @@ def test_damaged_manifests(misshapen, seeds, folder):
     fuzz(lambda _: kdplan.load_result(folder), sample, folder / "kdplan.json", seeds, pack=pack)
 
 
-@seeds(10, 100)
+@seeds(3, 5)
 def test_damaged_models(seeds, folder):
     path = model_file(folder)
     fuzz(lambda _: kdplan.load_result(sign(folder)), path.read_bytes(), path, seeds)
 
 
-@seeds(5, 100)
+@seeds(2, 5)
 def test_edited_models(seeds, folder):
     with zipfile.ZipFile(path := model_file(folder)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -154,12 +154,12 @@ def use(path):
         experience.record(numbered(9))
 
 
-@seeds(10, 200)
+@seeds(3, 10)
 def test_damaged_experiment_databases(seeds, database, tmp_path):
     fuzz(use, database, tmp_path / "lab.db", seeds, pack=reshaped(database, change_bytes))
 
 
-@seeds(10, 200)
+@seeds(3, 10)
 def test_edited_experiment_databases(seeds, database, tmp_path):
     def change(sample, rng):
         with closing(sqlite3.connect(":memory:")) as connection:

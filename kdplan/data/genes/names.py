@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from kdplan.data.cells import as_text, quote, tidy
+from kdplan.data.files import empty
 from kdplan.data.options import Options
 from kdplan.data.sources import load
 from kdplan.data.table import Table, find_column
@@ -31,6 +32,8 @@ def load_table(source: Any, options: Options) -> Table:
     table = load(source, options)
     if not isinstance(table.cells, pd.DataFrame):
         raise DataError("A sparse matrix has no names of genes or samples. Pass a DataFrame.")
+    if table.cells.columns.empty:
+        raise empty(table.name)
     return table
 
 

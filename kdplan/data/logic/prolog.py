@@ -1,6 +1,6 @@
 """Aleph-style files as a theory: background in .b or .pl, positives in .f, negatives in .n."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -115,10 +115,14 @@ def _examples(program: Program, head: Mode, stated: list[Keys], wanted: Any) -> 
     if wanted is not None:
         keys = [tuple(listed(each, Term)) for each in listed(wanted)]
         arity = len(head.signs) - len(head.places("#"))
-        if odd := [key for key in keys if len(key) != arity]:
+        if odd := [
+            key
+            for key in keys
+            if len(key) != arity or not all(isinstance(k, Hashable) for k in key)
+        ]:
             raise DataError(
-                f"An example of {head.name} has {count(arity, 'argument')}, but {odd[0]!r} has "
-                f"{len(odd[0])}. List each example as a name, or as a tuple of several."
+                f"An example of {head.name} has {count(arity, 'argument')}, unlike {odd[0]!r}. "
+                "List each example as a name, or as a tuple of several."
             )
         return unlabelled(keys)
     if other := [t for t, _ in program.examples if t.predicate != head.predicate]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from os.path import isdir
+from os.path import expanduser, isdir
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,7 @@ def _files(source: str | PathLike[str]) -> list[Path]:
         # Aleph keeps a problem's examples beside its background, under the same name.
         beside = [path.with_suffix(ending) for ending in (".f", ".n") if path.suffix == ".b"]
         return [path, *filter(Path.is_file, beside)]
-    folder = Path(source).expanduser()
+    folder = Path(expanduser(source))
     if not isdir(folder):
         return []
     if not any(suffix(path) in _PROLOG + _RDF for path in folder.iterdir()):

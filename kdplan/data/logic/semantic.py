@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
+from os.path import isdir
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +128,7 @@ def _label(node: Any, names: Mapping[str, str]) -> Any:
 
 
 def _from_lists(folder: Any, properties: list[str]) -> list[tuple[str, bool]]:
-    if not (isinstance(folder, str | PathLike) and local_path(folder).is_dir()):
+    if not (isinstance(folder, str | PathLike) and isdir(local_path(folder))):
         shown = str(folder)[:80]
         raise DataError(
             f"The target {shown!r} is not a property that is in use, a mapping from individual to "

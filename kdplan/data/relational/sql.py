@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from os import PathLike, fspath
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote_plus
@@ -63,8 +64,8 @@ def _url(source: Any) -> sa.URL:
 
 def _engine(url: sa.URL) -> sa.Engine:
     if url.get_backend_name() == "sqlite":
-        path = Path(url.database or "").expanduser()
-        if not path.is_file():
+        path = Path(expanduser(url.database or ""))
+        if not isfile(path):
             raise DataError(f"There is no SQLite file at {str(path)!r}. Check the path.")
         connect = partial(sqlite3.connect, f"{path.resolve().as_uri()}?mode=ro", uri=True)
         return sa.create_engine(url, creator=connect, poolclass=sa.NullPool)

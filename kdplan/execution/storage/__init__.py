@@ -12,6 +12,7 @@ from dataclasses import fields, replace
 from datetime import datetime
 from importlib.metadata import version
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def save_result(result: Result, directory: str | PathLike[str]) -> list[Path]:
             name = "output.csv" if len(result.outputs) == 1 else f"output{i}.csv"
             views[name] = to_csv(table)
     model = values.dumps(state | {name: state[name].isoformat() for name in _TIMES})
-    place = Path(directory).expanduser()
+    place = _folder(directory)
     summary = {"versions": stored.versions} | report_data.to_data(stored)
     return [place / name for name in write_folder(place, model, views, summary)]
 
@@ -83,12 +84,18 @@ def load_result(
 
     from kdplan.execution.storage import values
 
-    place = Path(directory).expanduser()
+    place = _folder(directory)
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         result = _result(values.loads(read_model(place), trusted, place), place)
     if verify:
         _verify(result, place)
     return result
+
+
+def _folder(directory: Any) -> Path:
+    if not isinstance(directory, str | PathLike) or "\0" in str(directory):
+        raise StorageError(f"{directory!r:.80} is no path. Give the path of the result's folder.")
+    return Path(expanduser(directory))
 
 
 def current_versions() -> dict[str, str]:

@@ -85,7 +85,7 @@ def _json(path: Path, shape: Any) -> Any:
 
 
 def _translate(path: Path, config: Any, root: str | os.PathLike[str] | None, limit: int) -> Task:
-    folders = [Path(root)] if root else [*path.absolute().parents, Path()]
+    folders = [Path(_local(root, "root"))] if root else [*path.absolute().parents, Path()]
     home = next((f for f in folders if os.path.exists(f / config["ontology_path"])), folders[0])
 
     def located(key: str) -> Path:

@@ -7,12 +7,13 @@ from typing import Any, TypeAlias
 from kdplan.errors import TaskError, suggest
 from kdplan.expressions import KD, Compound, Expression, all_of, any_of, has_value, local_name
 from kdplan.knowledge import Facet
-from kdplan.ontology.files import read_file
+from kdplan.ontology.files import read_file, with_legal_iris
 from kdplan.ontology.triples import (
     OWL,
     SUBCLASS,
     TYPE,
     Graph,
+    escaped,
     inverted,
     is_blank,
     lineage,
@@ -32,8 +33,8 @@ class UnknownName(TaskError):
 
 class Taxonomy:
     def __init__(self, path: Path, prefix: str, dimensions: Iterable[str]) -> None:
-        graph = Graph(read_file(path))
-        self._prefix = prefix
+        graph = Graph(with_legal_iris(read_file(path)))
+        self._prefix, self._iris = prefix, dict[str, str]()
         self._parents: dict[str, list[str]] = {}
         for subject, facts in graph.about.items():
             if not is_blank(subject) and (
@@ -53,7 +54,9 @@ class Taxonomy:
             raise TaskError(f"dataDimensionsTaxonomyRoots: {error}{self.hint(error)}") from None
 
     def iri(self, name: str) -> str:
-        return name if name.startswith("http") else self._prefix + name
+        if name not in self._iris:
+            self._iris[name] = escaped(name if name.startswith("http") else self._prefix + name)
+        return self._iris[name]
 
     def known(self, name: str) -> str:
         iri = self.iri(name)
@@ -80,7 +83,7 @@ class Taxonomy:
         stated: DataType = {}
         for key, names in entry.items():
             if key == local_name(LABEL):
-                stated[LABEL] = [f"{LABEL}/{name}" for name in listed(names)]
+                stated[LABEL] = [escaped(f"{LABEL}/{name}") for name in listed(names)]
                 continue
             if (dimension := self.iri(key)) not in self.dimensions:
                 raise UnknownName(f"The taxonomy has no data dimension {key}.")
