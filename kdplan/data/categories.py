@@ -1,7 +1,7 @@
-"""Categories: which spelling in new data means which category of the training data."""
+"""Categories, and which spellings mean the same one: in one table, and in new data."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable
 from decimal import Decimal
 from functools import lru_cache
 
@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kdplan.data.cells import BOOLEANS, NO_LABEL, TEXT, Distinct, matches, tidy
+from kdplan.data.cells import BOOLEANS, NO_LABEL, TEXT, Distinct, fold, matches, quote, tidy
 
 _VALUE = r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?"
+_MOST_COMPARED = 1000  # With more labels, two may look alike by chance.
 
 
 def as_categorical(found: Distinct) -> pd.Categorical:
@@ -52,11 +53,37 @@ def respelled(found: Distinct, known: tuple[str, ...]) -> Distinct:
     return found.relabelled(pa.array(labels, pa.large_string()))
 
 
-def lookalikes(categories: Iterable[str]) -> list[str]:
-    """Return the categories that differ from another only in letter case or spacing."""
-    folded = {category: str(_fold(category)) for category in categories}
-    times = Counter(folded.values())
-    return sorted((name for name, key in folded.items() if times[key] > 1), key=folded.__getitem__)
+def unified(found: Distinct, name: str) -> tuple[Distinct, list[str]]:
+    """Give each category its commonest spelling, unless letter case has a meaning. Add notes."""
+    if len(found.labels) > _MOST_COMPARED:
+        return found, []
+    labels, groups = found.labels.to_pylist(), defaultdict(list)
+    for label in labels:
+        groups[fold(label)].append(label)
+    if not (alike := [group for group in groups.values() if len(group) > 1]):
+        return found, []
+    shown = quote(label for group in alike for label in group)
+    if any(map(_case_matters, alike)):
+        return found, [
+            f"Column {name!r} has values that differ only in letter case, and they were kept "
+            f"apart: {shown}. If they mean the same, write them alike."
+        ]
+    counts = dict(zip(labels, found.counts, strict=True))
+    usual = {key: max(sorted(group), key=counts.__getitem__) for key, group in groups.items()}
+    merged = pa.array([usual[fold(label)] for label in labels], pa.large_string())
+    return found.relabelled(merged), [
+        f"Column {name!r} spells some values in several ways, which were merged: {shown}. "
+        f"To keep them apart, pass kinds={{{name!r}: 'categories'}}."
+    ]
+
+
+def _case_matters(spellings: list[str]) -> bool:
+    """Whether these are codes, as the genotypes Aa and AA or aB and Ab are, and not a word."""
+    letters = set(filter(str.isalpha, fold(spellings[0])))
+    if len({"".join(filter(str.isalpha, text)) for text in spellings}) == 1 or len(letters) > 4:
+        return False
+    casings = (str.lower, str.upper, str.title, str.capitalize)
+    return len(letters) < 2 or not all(any(t == case(t) for case in casings) for t in spellings)
 
 
 @lru_cache(maxsize=64)  # A model may be asked for one row at a time.
@@ -79,4 +106,4 @@ def _meanings(tidied: pa.Array) -> list[Hashable]:
 
 
 def _fold(meaning: Hashable) -> Hashable:
-    return " ".join(meaning.casefold().split()) if isinstance(meaning, str) else meaning
+    return fold(meaning) if isinstance(meaning, str) else meaning

@@ -135,6 +135,16 @@ def tidy(labels: pa.Array) -> pa.Array:
     return pc.utf8_trim(labels, " \t\r\n\0\xa0\u202f\u3000\ufeff")
 
 
+def fold(text: str) -> str:
+    """Return a key that the spellings of one name share.
+
+    >>> fold(" Pay  LATER.")
+    'pay later'
+    """
+    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return key.removesuffix(".") if key[-2:-1].isalpha() else key
+
+
 def is_ascii(labels: pa.Array) -> bool:
     """Whether no text has a character beyond ASCII."""
     return pc.all(pc.string_is_ascii(labels)).as_py() is not False

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
-from kdplan.data.categories import as_categorical, lookalikes
+from kdplan.data.categories import as_categorical, unified
 from kdplan.data.cells import (
     MARKER,
     Distinct,
@@ -34,7 +34,6 @@ from kdplan.errors import DataError
 
 FEW_VALUES = 12
 _MOST_STRAYS = 100
-_MOST_COMPARED = 1000  # With more labels, two may look alike by chance.
 _NUMBER = "|".join(numbers.PATTERNS.values())
 _WITH_DIGIT = "(?s).*[0-9\uff10-\uff19].*"
 _CODE = r"[A-Za-z]+-?\d[\w.-]*|\d+-?[A-Z]\w*"  # C537893 and 15056B show that 22728 is a code too.
@@ -178,17 +177,11 @@ def _as_labels(cells: pd.Series, kind: str | None, habits: Habits) -> tuple[Conv
     found = found.tidied()
     if kind is None and _is_prose(found.labels, int((found.codes >= 0).sum())):
         return Converted(Column(name, "text"), found.texts()), []
-    if len(found.labels) > _MOST_COMPARED:
-        return _as_categories(name, found), []
-    truths = matches(found.labels, "(?i)true|false")
-    if truths.any() and (truths | matches(found.labels, MARKER)).all():
+    if matches(found.labels[:100], f"{MARKER}|true|false").all():
+        truths = matches(found.labels, "(?i)true|false")
         found = found.relabelled(pc.if_else(truths, pc.utf8_capitalize(found.labels), found.labels))
-    alike = lookalikes(found.labels.to_pylist())
-    notes = [
-        f"Column {name!r} has categories that differ only in letter case or spacing, and they "
-        f"were kept apart: {quote(alike)}. If they mean the same, write them alike."
-    ]
-    return _as_categories(name, found), notes * bool(alike)
+    found, notes = (found, []) if kind else unified(found, name)
+    return _as_categories(name, found), notes
 
 
 def _as_categories(name: str, found: Distinct) -> Converted:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from scipy import sparse
 
+from kdplan.data.categories import unified
 from kdplan.data.cells import (
     BOOLEANS,
     MARKER,
@@ -115,15 +117,16 @@ def _parse_target(
             return pd.Series(converted.values, name=cells.name), notes
     if not untyped:
         return cells, []
-    found = distinct(cells)
-    labels = tidy(found.labels)
-    gaps = matches(labels, f"|{NO_LABEL}")
+    found = distinct(cells).tidied()
+    labels = found.labels
+    gaps = matches(labels, NO_LABEL)
     if matches(labels.filter(~gaps), "[A-Z]{2,5}").all() and not matches(labels, "YES|TRUE").any():
         gaps = gaps & ~matches(labels, "NA")  # Among EU and APAC it is North America.
-    texts = pd.Series(labels, dtype="str").mask(gaps)
     if (matches(labels, f"{MARKER}|true|false")).all() and matches(labels, "(?i)true|false").any():
-        texts = texts.str.lower().map(BOOLEANS).astype("boolean")
-    return pd.Series(texts.array.take(found.codes, allow_fill=True), name=cells.name), []
+        truths = pd.array([BOOLEANS.get(text.lower()) for text in labels.to_pylist()], "boolean")
+        return pd.Series(truths.take(found.codes, allow_fill=True), name=cells.name), []
+    found, notes = unified(found.relabelled(pc.if_else(gaps, "", labels)), str(cells.name))
+    return pd.Series(found.texts(), name=cells.name), notes
 
 
 def _are_class_names(numbers: Converted) -> bool:

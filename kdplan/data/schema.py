@@ -1,6 +1,5 @@
 """The columns of a table, and how to read new data in the same way."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-from kdplan.data.cells import count, quote
+from kdplan.data.cells import count, fold, quote
 from kdplan.data.columns import KINDS, Column, convert_new
 from kdplan.data.files import check_cells
 from kdplan.data.frames import assemble, numeric_names
@@ -93,9 +92,9 @@ class Schema:
         if not missing:
             return cells
         spare = sorted(present - set(self.header) - set(self.names()))
-        times = Counter(map(_fold, spare))
-        alike = {_fold(name): name for name in spare if times[_fold(name)] == 1}
-        renamed = {alike.pop(_fold(name)): name for name in missing if _fold(name) in alike}
+        times = Counter(map(fold, spare))
+        alike = {fold(name): name for name in spare if times[fold(name)] == 1}
+        renamed = {alike.pop(fold(name)): name for name in missing if fold(name) in alike}
         cells = cells.rename(columns=renamed)
         missing = [name for name in missing if name not in cells]
         spare = [name for name in spare if name not in renamed]
@@ -118,7 +117,3 @@ class Schema:
             f"{table.name} has {count(width, 'column')}, but the training data had "
             f"{len(inputs):,}. Columns without names are matched by position: give the same ones."
         )
-
-
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kdplan.data.cells import quote
+from kdplan.data.cells import fold, quote
 from kdplan.errors import DataError, suggest
 
 
@@ -36,5 +36,7 @@ def find_column(name: Any, names: Collection[str], purpose: str, source: str) ->
     for candidate in (str(name), str(name).strip()):
         if candidate in names:
             return candidate
+    if len(alike := [other for other in names if fold(other) == fold(str(name))]) == 1:
+        return alike[0]
     advice = suggest(str(name), names) or f" Its columns are {quote(names, 20)}."
     raise DataError(f"{source} has no column {str(name)!r} {purpose}.{advice}")

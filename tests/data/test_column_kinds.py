@@ -75,10 +75,25 @@ def test_integer_beyond_floats_counts_as_infinite(other):
     assert read({"x": X[:4]}, target=cells).target.tolist() == [1, other]
 
 
-def test_categories_that_differ_in_case_stay_apart_with_a_note():
-    data = read({"c": ["Aa", "AA", "Bb", "AA"]})
-    assert data.features["c"].tolist() == ["Aa", "AA", "Bb", "AA"]
-    assert "kept apart: 'Aa', 'AA'." in data.notes[0]
+@pytest.mark.parametrize(
+    "cells", [["Aa", "AA", "Bb", "AA"], ["AB", "aB", "ab", "AB"], ["a", "A", "b", "a"]]
+)
+def test_codes_that_differ_in_case_stay_apart_with_a_note(cells):
+    data = read({"c": cells})
+    assert data.features["c"].tolist() == cells
+    assert "kept apart" in data.notes[0]
+
+
+def test_respelled_words_are_merged_unless_declared(save):
+    cells = ["YES", "yes", "No", "yes", "No.", "No", "not  sure", "not sure", "not sure"]
+    clean = ["yes", "yes", "No", "yes", "No", "No", "not sure", "not sure", "not sure"]
+    path = column_file(save, cells)
+    data, labelled = read(path), read(path, target="C")
+    assert data.features["c"].tolist() == labelled.target.tolist() == clean
+    assert data.schema.conform(path)["c"].tolist() == clean
+    assert "merged: 'YES', 'yes'" in data.notes[0] and data.notes == labelled.notes
+    assert read(path, kinds={"c": "categories"}).features["c"].tolist() == cells
+    assert read(path, target="c", kinds={"c": "categories"}).target.tolist() == cells
 
 
 @pytest.mark.parametrize(("repeats", "kept"), [(0, False), (1000, False), (2000, True)])

@@ -101,6 +101,13 @@ def test_a_row_id_is_left_out_and_a_copy_of_the_target_is_named(fit):
     assert len(model.predict(table.assign(bought=buys))) == 120
 
 
+def test_a_respelled_category_gets_the_same_prediction(fit):
+    plans = pd.DataFrame({"plan": ["monthly", "two years", "yearly"] * 40})
+    model, _ = fit(plans, ["leaves", "stays", "pauses"] * 40)
+    new = pd.DataFrame({"plan": ["Monthly", " two  YEARS", "Yearly "]})
+    assert model.predict(new).tolist() == ["leaves", "stays", "pauses"]
+
+
 @pytest.mark.filterwarnings("ignore:.*never seen")
 def test_categories_are_matched_by_value_and_unseen_ones_are_predicted(fit):
     table, _, buys = plain()
