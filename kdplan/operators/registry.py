@@ -108,7 +108,7 @@ def _sklearn_class(path: str) -> type:
     found = None
     module, _, name = path.rpartition(".")
     if _SKLEARN_PATH.fullmatch(path) and module.split(".")[1] in dir(import_module("sklearn")):
-        if name == "IterativeImputer" and not hasattr(import_module("sklearn.impute"), name):
+        if name == "IterativeImputer" and name not in vars(import_module("sklearn.impute")):
             import_module("sklearn.experimental.enable_iterative_imputer")
         found = getattr(getattr(import_module("sklearn"), module.split(".")[1]), name, None)
     if not (
