@@ -14,15 +14,14 @@ import json
 import os
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 from tasks import load
+from watching import watch
 
 PEER_BUDGETS = (20, 60)
 
@@ -45,25 +44,12 @@ def write_job(task: dict, folder: Path) -> pd.Series:
     return target.iloc[test]
 
 
-def watch(command: list) -> tuple[str, float]:
-    """Run a command. Return its output, and the peak MiB of it and its children together."""
-    with tempfile.TemporaryFile("w+") as output:
-        process, peak = psutil.Popen(command, stdout=output), 0
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-                process.wait(0.2)
-        output.seek(0)
-        return output.read(), peak / 2**20
-
-
 def measure(task: dict, tool: str, budget: float, peers: Path) -> dict:
     python = sys.executable if tool == "kdplan" else peers / tool / "bin" / "python"
     script = Path(__file__).with_name("automl_tool.py")
     with tempfile.TemporaryDirectory() as name:
         truth = write_job(task, folder := Path(name))
-        output, peak = watch([python, script, tool, str(budget), folder])
+        output, peak = watch([python, script, tool, str(budget), folder], every=0.2)
         predicted = pd.read_csv(folder / "predicted.csv").to_numpy()
     if task["task"] == "classification":
         shares = predicted / predicted.sum(axis=1, keepdims=True)

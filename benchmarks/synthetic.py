@@ -15,7 +15,9 @@ def _some(property: str, filler: str, how: str = "someValuesFrom") -> str:
     return f"[ a owl:Restriction ; owl:onProperty {property} ; owl:{how} {filler} ]"
 
 
-def layered(path: Path, algorithms: int, seed: int) -> tuple[list[str], list[str]]:
+def layered(
+    path: Path, algorithms: int, seed: int, most_inputs: int = 3
+) -> tuple[list[str], list[str]]:
     """Write algorithms over a fifth as many types in eight layers; return the first and last layer.
 
     Each algorithm makes one type from one to three of the layer before. A fifth of the types have a
@@ -32,7 +34,7 @@ def layered(path: Path, algorithms: int, seed: int) -> tuple[list[str], list[str
     lines.append(f":{layers[1][0]} rdfs:subClassOf {_some(':about', f':{layers[0][0]}')} .")
     for i in range(algorithms):
         layer = rng.randrange(1, LAYERS)
-        inputs = rng.sample(layers[layer - 1], rng.randint(1, 3))
+        inputs = rng.sample(layers[layer - 1], rng.randint(1, most_inputs))
         ports = [_some("kd:input", f":{name}") for name in inputs]
         ports.append(_some("kd:output", f":{rng.choice(layers[layer])}"))
         lines.append(
