@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from io import StringIO
 from typing import Any
 
-from matplotlib import cycler, style
+from matplotlib import rcsetup, style
 from matplotlib.figure import Figure
 
 from kdplan.display.colours import LINES
 from kdplan.display.markup import image
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=LINES),
+    "axes.prop_cycle": rcsetup.cycler(color=LINES),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "figure.constrained_layout.h_pad": 0.08,

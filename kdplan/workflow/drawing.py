@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 
-from kdplan.display.files import write_picture
+from kdplan.display.files import picture_path, write_picture
 from kdplan.display.markup import Html, element, fragment, grid, image, remark
 from kdplan.errors import StorageError
 from kdplan.workflow.dag import Workflow
@@ -76,10 +75,8 @@ def _dot_label(box: Box) -> str:
 
 def draw(workflow: Workflow, path: str | PathLike[str]) -> None:
     """Write a drawing in the format that the file's suffix names: SVG, PNG or DOT."""
-    path = Path(path).expanduser()
-    write = {".svg": to_svg, ".png": to_png, ".dot": to_dot, ".gv": to_dot}.get(path.suffix.lower())
-    if write is None:
-        raise StorageError(f"Cannot draw to {path}: end the name in .svg, .png or .dot.")
+    path = picture_path(path, ".svg", ".png", ".dot")
+    write = {".svg": to_svg, ".png": to_png, ".dot": to_dot}[path.suffix.lower()]
     content = write(workflow)  # type: ignore[operator]
     write_picture(path, content.encode() if isinstance(content, str) else content)
 

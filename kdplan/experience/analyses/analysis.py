@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kdplan.display.files import write_picture
+from kdplan.display.files import picture_path, write_picture
 from kdplan.display.markup import bullets, element, fragment, image
 from kdplan.display.tables import TextTable, cell
 from kdplan.display.words import count, printable, short
-from kdplan.errors import StorageError
 
 if TYPE_CHECKING:
     from kdplan.display.figures import Picture
@@ -39,10 +37,8 @@ class Analysis:
 
         picture = Picture.of(printable(self.title), self.paint, self.size)
         if path is not None:
-            path, content = Path(path).expanduser(), BytesIO()
-            if (kind := path.suffix[1:].lower()) not in ("png", "svg", "pdf"):
-                raise StorageError(f"Cannot plot to {path}: end the name in .png, .svg or .pdf.")
-            picture.write(content, format=kind)
+            path, content = picture_path(path, ".png", ".svg", ".pdf"), BytesIO()
+            picture.write(content, format=path.suffix[1:].lower())
             write_picture(path, content.getvalue())
         return picture
 
