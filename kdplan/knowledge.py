@@ -8,6 +8,8 @@ from kdplan.expressions import KD, Expression, all_of, has_value, local_name, to
 
 Value: TypeAlias = bool | int | float | str
 
+MAX_WHOLE = 2**63 - 1  # The greatest cost or count. The planner takes far greater sums as endless.
+
 
 class Description(NamedTuple):
     """What is known of an object: its class, and the possible values of each stated facet."""

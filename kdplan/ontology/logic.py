@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from itertools import count, product
 from operator import and_, or_
-from typing import NamedTuple, TypeAlias
 
 from kdplan.errors import OntologyError
 from kdplan.expressions import (
@@ -27,19 +26,11 @@ from kdplan.expressions import (
     to_manchester,
 )
 from kdplan.knowledge import Catalogue, Description
+from kdplan.ontology.closure import Clauses, Closure, Rule
+from kdplan.ontology.masks import bits, union
 
 MAX_CASES = 4096
 MAX_CHAIN = 100  # Classes that depend on facets, each by way of the next.
-
-# A requirement holds in a model that shares a bit with each of its clauses.
-Clauses: TypeAlias = tuple[int, ...]
-
-
-class Rule(NamedTuple):
-    """Where the body holds, so does one of the cases; with no cases, the body is impossible."""
-
-    body: Clauses
-    cases: tuple[int, ...]
 
 
 class State:
@@ -58,18 +49,6 @@ class State:
                 if not model & clause:
                     return False
         return True
-
-
-def bits(mask: int) -> Iterator[int]:
-    """Yield each set bit of a mask, as a mask of its own."""
-    while mask:
-        lowest = mask & -mask
-        yield lowest
-        mask ^= lowest
-
-
-def union(masks: Iterable[int]) -> int:
-    return reduce(or_, masks, 0)
 
 
 class Logic:
@@ -105,12 +84,7 @@ class Logic:
                 self._add_rules(sup, sub)
                 if isinstance(sup, Compound):
                     self._definitions.setdefault(sub, sup)
-        self._watchers: dict[int, list[Rule]] = {}
-        for rule in self.rules:
-            for bit in bits(union(rule.body)):
-                self._watchers.setdefault(bit, []).append(rule)
-        self._watched = union(self._watchers)
-        self._universal = [rule for rule in self.rules if not rule.body]
+        self._closure = Closure(self.rules, self.facet_masks.values())
         self._restrictions = union(self._bit(e) for e in catalogue.classified if self._is_opaque(e))
 
     # From expressions to bits
@@ -257,41 +231,13 @@ class Logic:
     def models(self, case: int) -> tuple[int, ...]:
         """Return the minimal models that contain a case; none if it is impossible."""
         if case not in self._models:
-            found: list[int] = []
-            branches = [(case, 0, self._universal)]
-            for model, seen, waiting in branches:
-                model, waiting = self._propagate(model, seen, waiting)
-                if any(
-                    (values := model & mask) & (values - 1) for mask in self.facet_masks.values()
-                ):
-                    continue
-                unmet = [r for r in waiting if not any(model & c == c for c in r.cases)]
-                if not unmet:
-                    found.append(model)
-                    continue
-                rule = min(unmet, key=lambda rule: len(rule.cases))
-                branches += [(model | choice, model, unmet) for choice in rule.cases]
-                if len(branches) > MAX_CASES:
-                    raise _too_many(all_of(self._atoms[bit] for bit in bits(case)))
+            found = self._closure.models(case, MAX_CASES)
+            if found is None:
+                raise _too_many(all_of(self._atoms[bit] for bit in bits(case)))
             self._models[case] = _minimal(found)
+            if len(found) == 1:
+                self._models[found[0]] = self._models[case]
         return self._models[case]
-
-    def _propagate(self, model: int, seen: int, waiting: list[Rule]) -> tuple[int, list[Rule]]:
-        """Fire the rules with one case, and collect the others whose bodies hold."""
-        waiting = list(waiting)
-        while fresh := model & ~seen & self._watched:
-            seen = model
-            for bit in bits(fresh):
-                for rule in self._watchers[bit]:
-                    for clause in rule.body:
-                        if not model & clause:
-                            break
-                    else:
-                        if len(rule.cases) == 1:
-                            model |= rule.cases[0]
-                        else:
-                            waiting.append(rule)
-        return model, waiting
 
     # States
 

@@ -4,50 +4,41 @@ from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count, groupby, product
 
+from kdplan.knowledge import Description
 from kdplan.planning.domain import Action
 from kdplan.planning.draft import Typed
-from kdplan.planning.graph import UNIT, Move
+from kdplan.planning.moves import UNIT, Move
 from kdplan.planning.problem import Problem
 from kdplan.planning.reasons import why
-from kdplan.workflow.dag import Reason, Step, Workflow, assemble, runnable_order
+from kdplan.workflow.dag import Reason, Step, Workflow, assemble
 
 
-def build(
-    problem: Problem,
-    typed: Typed,
-    peers: Sequence[Sequence[Action]] = (),
-    seen: set[Workflow] | None = None,
-) -> Iterator[Workflow]:
-    """Yield the workflow; or, given equally dear stand-ins for each step, each combination."""
-    (actions, wiring, goals), describe = typed.draft, problem.domain.logic.describe
-    cost = sum(map(problem.cost, [group[0] for group in peers] if peers else actions))
-    if problem.edge_costs:
-        nodes: list[Action | None] = [*actions, None]  # The last stands for inputs and goals.
-        for consumer, sources in zip(nodes, [*wiring, goals], strict=True):
-            cost += sum(problem.edge_cost(nodes[step], consumer) for step, _ in sources)
-    rows = [tuple([state.description or describe(state) for state in row]) for row in typed.states]
-    inputs, places = rows[-1], range(len(actions))
-    # With at most one step that ends elsewhere, the canonical order does not depend on the names,
-    # and it is the order in which the search finishes steps.
-    ends = [len(actions) - 1] if actions else []
-    searched = (
-        peers and problem.demands.outputs != "none" and all(a.spec.outputs for a in actions[:-1])
+def build(problem: Problem, typed: Typed) -> Workflow:
+    """Return the workflow of a draft whose steps are in any runnable order."""
+    actions, wiring, goals = typed.draft
+    cost = sum(map(problem.cost, actions))
+    nodes: list[Action | None] = [*actions, None]  # The last stands for inputs and goals.
+    for consumer, sources in zip(nodes, [*wiring, goals], strict=True):
+        cost += sum(problem.edge_cost(nodes[step], consumer) for step, _ in sources)
+    rows = _described(typed)
+    return assemble(rows[-1], _steps(problem, typed, rows, actions), goals, cost)
+
+
+def _described(typed: Typed) -> list[tuple[Description, ...]]:
+    describe = typed.logic.describe
+    return [tuple([state.description or describe(state) for state in row]) for row in typed.states]
+
+
+def _steps(
+    problem: Problem, typed: Typed, rows: list[tuple[Description, ...]], actions: Sequence[Action]
+) -> tuple[Step, ...]:
+    context, wiring = (problem, typed, actions), typed.draft.wiring
+    return tuple(
+        [
+            Step(action.spec, wiring[i], rows[i], "", (), Reason(why, context, i))
+            for i, action in enumerate(actions)
+        ]
     )
-    in_order = searched or runnable_order(wiring, [g.step for g in goals] + ends) == list(places)
-    seen = set() if seen is None else seen
-    for chosen in product(*peers) if peers else (actions,):
-        context = problem, typed, chosen
-        steps = tuple(
-            [
-                Step(chosen[i].spec, wiring[i], rows[i], "", (), Reason(why, context, i))
-                for i in places
-            ]
-        )
-        if in_order:
-            yield Workflow(inputs, steps, goals, cost)
-        elif (workflow := assemble(inputs, steps, goals, cost)) not in seen:
-            seen.add(workflow)
-            yield workflow
 
 
 class Variants:
@@ -82,4 +73,18 @@ class Variants:
                     raised = (*chosen[:i], chosen[i] + 1, *chosen[i + 1 :])
                     heappush(queue, (dearer, next(self._ticket), typed, moves, raised, i))
             peers = [options[tier][1] for options, tier in zip(tiers, chosen, strict=True)]
-            yield from build(self._problem, typed, peers, self._seen)
+            yield from self._unfold(typed, peers, weight // UNIT)
+
+    def _unfold(self, typed: Typed, peers: list[list[Action]], cost: int) -> Iterator[Workflow]:
+        """Yield a workflow for each combination of equally dear stand-ins."""
+        problem, rows, goals = self._problem, _described(typed), typed.draft.goals
+        # With at most one step that ends elsewhere, the canonical order does not depend on the
+        # names, and it is the order in which the search finishes steps.
+        in_order = problem.demands.outputs != "none" and all(typed.states[:-2])
+        for chosen in product(*peers):
+            steps = _steps(problem, typed, rows, chosen)
+            if in_order:
+                yield Workflow(rows[-1], steps, goals, cost)
+            elif (workflow := assemble(rows[-1], steps, goals, cost)) not in self._seen:
+                self._seen.add(workflow)
+                yield workflow

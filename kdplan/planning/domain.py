@@ -1,13 +1,15 @@
 """An ontology's algorithms, compiled once for all its tasks."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, TypeAlias
 from weakref import WeakKeyDictionary
 
 from kdplan.expressions import Expression
 from kdplan.knowledge import Algorithm
-from kdplan.ontology.logic import Clauses, Logic, State, bits, union
+from kdplan.ontology.closure import Clauses
+from kdplan.ontology.logic import Logic, State
+from kdplan.ontology.masks import bits, union
 from kdplan.ontology.ontology import Ontology
 
 # What an object may be. There is one state, unless the catalogue leaves choices open.
@@ -27,26 +29,26 @@ class Effect:
     def changes(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
         """For each output, the bits that it loses (-1 for all) and the cases that it gains."""
         logic, spec = self._domain.logic, self._spec
-        preserved = spec.values("preserves")
-        # An algorithm that preserves facets but is no transformation hands on those alone.
-        whole = spec.is_a("Transformation")
         changes = []
         for port in spec.outputs:
-            lost, gained = -1, logic.cases(port.type)
-            if port.carried:
-                facets = (
-                    i for i, f in logic.facets.items() if (f.stable and whole) or i in preserved
-                )
-                kept = (mask for mask in map(logic.facet_masks.get, facets) if mask)
-                lost = logic.all_facets if whole else -1
-                lost &= ~union(mask for mask in kept if not mask & union(gained))
-            changes.append((lost, gained))
+            gained = logic.cases(port.type)
+            changes.append((self._lost(union(gained)) if port.carried else -1, gained))
         return tuple(changes)
+
+    def _lost(self, gained: int) -> int:
+        logic, preserved = self._domain.logic, self._spec.values("preserves")
+        # An algorithm that preserves facets but is no transformation hands on those alone.
+        whole = self._spec.is_a("Transformation")
+        lost = logic.all_facets if whole else -1
+        for iri, mask in logic.facet_masks.items():
+            if not mask & gained and ((whole and logic.facets[iri].stable) or iri in preserved):
+                lost &= ~mask
+        return lost
 
     @cached_property
     def sets_facets(self) -> bool:
         facets = self._domain.logic.all_facets
-        return any(case & facets for _, gained in self.changes for case in gained)
+        return any(union(gained) & facets for _, gained in self.changes)
 
     def on(self, primary: State | None, ignored: int = 0) -> tuple[Options, ...]:
         """Return what each output may be, leaving out the `ignored` facet values.
@@ -72,6 +74,7 @@ class Action:
 
     __slots__ = (
         "benefits",
+        "cost",
         "effect",
         "families",
         "groups",
@@ -90,6 +93,7 @@ class Action:
         self.transforms = bool(spec.inputs) and spec.inputs[0].carried
         self.benefits: Family = frozenset(map(str, spec.values("benefits")))
         self.stage = int(spec.value("stage") or 0)
+        self.cost = 1 if (cost := spec.value("cost")) is None else int(cost)
         self.effect = domain.effect(spec)
 
     def is_in(self, family: Family) -> bool:
@@ -120,7 +124,7 @@ class Domain:
         self.optional = [action for action in self.actions if action.benefits]
         self._watchers = self._index_ports()
         self._watched = union(self._watchers)
-        self._accepting: dict[State, frozenset[int]] = {}
+        self.accepting = cache(self._accepting)
 
     def prepare(self) -> None:
         """Compile now what is otherwise compiled when a task first needs it."""
@@ -148,15 +152,11 @@ class Domain:
                 watchers.setdefault(bit, []).append(port)
         return watchers
 
-    def accepting(self, state: State) -> frozenset[int]:
+    def _accepting(self, state: State) -> frozenset[int]:
         """Return the ports that accept a state."""
-        if state not in self._accepting:
-            near = [0, *bits(state.models[0] & self._watched)]
-            ports = [port for bit in near for port in self._watchers[bit]]
-            self._accepting[state] = frozenset(
-                [p for p in ports if state.meets(self.requirements[p])]
-            )
-        return self._accepting[state]
+        near = [0, *bits(state.models[0] & self._watched)]
+        ports = [port for bit in near for port in self._watchers[bit]]
+        return frozenset([port for port in ports if state.meets(self.requirements[port])])
 
     def options(self, cases: tuple[int, ...]) -> Options:
         """Return what an object with these cases may be."""

@@ -5,9 +5,11 @@ It is the greatest of several lower bounds, each admissible although steps may b
 
 from typing import NamedTuple
 
-from kdplan.ontology.logic import union
-from kdplan.planning.bounds import NEVER, Distances, Heights, Rings
-from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.ontology.masks import first, members, union
+from kdplan.planning.bounds import NEVER, Distances, Rings
+from kdplan.planning.graph import Graph
+from kdplan.planning.lookahead import Lookahead
+from kdplan.planning.moves import Move
 from kdplan.planning.needs import Needs
 from kdplan.planning.nodes import Node, OpenPort, Place
 
@@ -26,7 +28,7 @@ class Estimates:
     def __init__(self, graph: Graph, needs: Needs) -> None:
         self._graph, self._needs = graph, needs
         self._rings = Rings(graph)
-        self._heights = Heights(graph)
+        self.lookahead = Lookahead(graph, self._rings)
         self._most = graph.problem.demands.max_steps
         self._heaviest = max((move.weight for move in graph.moves), default=1)
         self._known: dict[object, tuple[int, int, int, int]] = {}
@@ -38,8 +40,8 @@ class Estimates:
 
     def of(self, node: Node) -> tuple[int, int]:
         """Return the bound, or NEVER for a hopeless node; and the moves that it has room for."""
-        call, sources, _, built, (weight, size, _, needed, met, extra), unread = node
-        missing, there = needed & ~met, built.states
+        call, built, tally, unread = node.call, node.built, node.tally, node.unread
+        missing, there = tally.needed & ~tally.met, built.states
         states: tuple[int, ...] = ()
         while unread:
             top = unread.bit_length() - 1
@@ -55,7 +57,7 @@ class Estimates:
             if not (made or call.waiting or built.steps or len(call.ports) > 1):
                 there = -1  # A single path has nothing to share, and its level is the best bound.
             key = (
-                call.ports[len(sources) :],
+                call.ports[len(node.sources) :],
                 call.waiting,
                 trail.place,
                 there,
@@ -65,13 +67,29 @@ class Estimates:
             )
         known = self._known.get(key) or self._known.setdefault(key, self._bounds(*key))
         rest, whole, marks, marked = known
-        total = whole + extra if whole + extra > weight + rest else weight + rest
+        total = tally.weight + rest
+        if total < whole + tally.extra:
+            total = whole + tally.extra
         if self._most is None:
             return total, -1
-        room = self._most - size
+        room = self._most - tally.size
         if marks > room or rest > room * self._heaviest or whole > self._most * self._heaviest:
             return NEVER, 0
         return total, marked if marks == room else -1
+
+    def sharper(self, node: Node, floor: int) -> int:
+        """Return a bound that is over `floor`, if a look ahead shows that one is."""
+        call, built, tally = node.call, node.built, node.tally
+        if len(self._known) <= _EASY or call is None or node.unread or tally.needed & ~tally.met:
+            return 0
+        if not (call.waiting or built.steps or len(call.ports) > 1):
+            return 0
+        wants = [(mask, built.states) for mask in call.ports[len(node.sources) :]]
+        wants += [(mask, built.states | unfinished) for mask, _, unfinished in call.waiting]
+        rest = self.lookahead.bound([w for w in wants if not w[0] & w[1]], floor - tally.weight)
+        if self._most is not None and rest > (self._most - tally.size) * self._heaviest:
+            return NEVER
+        return tally.weight + rest
 
     def _bounds(
         self,
@@ -90,10 +108,8 @@ class Estimates:
         ports = [*[(mask, place, 0) for mask in own], *waiting]
         levels = self._graph.levels
         whole = max([at[0] + levels[first(mask)] for mask, at, _ in ports], default=0)
-        rest = self._rings.bound(ports, there)
+        rest = self._rings.bound([(mask, there | unfinished) for mask, _, unfinished in ports])
         if not missing and not unread:
-            if len(self._known) > _EASY and there != -1:
-                rest = max(rest, self._heights.bound(ports, there))
             return rest, whole, 0, 0
         wanted = union([mask for mask, _, _ in ports])
         # Landmarks depend on which ports lack an object, and not on where the ports stand.

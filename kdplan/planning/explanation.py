@@ -21,7 +21,7 @@ def no_workflow(problem: Problem) -> NoWorkflowError:
     for goal, mask in zip(problem.goals, free.goals, strict=True):
         if not mask:
             return NoWorkflowError(
-                f"No workflow makes {to_manchester(goal)}. {missing(free, goal)}"
+                f"No workflow makes {to_manchester(goal)}.\n{missing(free, goal)}"
             )
     if problem.constraints and _solve(problem, ()) is not None:
         return NoWorkflowError(f"No workflow meets the constraints. {_blocking(problem)}")
@@ -61,8 +61,8 @@ def _blocking(problem: Problem) -> str:
     relaxed = _solve(problem, tuple(c for c in problem.constraints if c is not core[-1]))
     if isinstance(relaxed, Workflow):
         steps = ", ".join(step.algorithm for step in relaxed.steps) or "no steps"
-        return f"{text} Drop or loosen '{core[-1]}': without it there is a workflow of {steps}."
-    return f"{text} Drop or loosen {'it' if len(core) == 1 else 'one of them'}."
+        return f"{text}\nDrop or loosen '{core[-1]}': without it there is a workflow of {steps}."
+    return f"{text}\nDrop or loosen {'it' if len(core) == 1 else 'one of them'}."
 
 
 def _detail(problem: Problem) -> str:
@@ -73,6 +73,6 @@ def _detail(problem: Problem) -> str:
             for action in (a for a in problem.domain.actions if a.is_in(need.steps)):
                 for kind in unfilled(graph, action):
                     return (
-                        f" {action.spec.name} needs {to_manchester(kind)}. {missing(graph, kind)}"
+                        f"\n{action.spec.name} needs {to_manchester(kind)}.\n{missing(graph, kind)}"
                     )
     return ""

@@ -8,9 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from kdplan.ontology.masks import first
 from kdplan.planning.collector import uncollected
 from kdplan.planning.explanation import no_workflow
-from kdplan.planning.graph import Graph, Move, first
+from kdplan.planning.graph import Graph
+from kdplan.planning.moves import Move
 from kdplan.planning.search import workflows
 from kdplan.planning.task import Task
 from kdplan.workflow.dag import Workflow
@@ -38,8 +40,11 @@ def learn_order(tasks: Iterable[Task]) -> dict[Shape, float]:
 
 def plan_in_order(task: Task, order: Mapping[Shape, float]) -> Workflow:
     """Return a cheapest workflow, trying first the steps whose shapes were taken most often."""
-    graph = uncollected(Graph, task.problem)
-    graph.order = lambda move: (-order.get(_shape(graph, move), 0), move.action.rank)
+
+    def rank(graph: Graph, move: Move) -> tuple[float, int]:
+        return -order.get(_shape(graph, move), 0), move.action.rank
+
+    graph = uncollected(Graph, task.problem, None, rank)
     if (workflow := uncollected(next, workflows(graph), None)) is None:
         raise no_workflow(task.problem)
     return workflow
@@ -47,6 +52,6 @@ def plan_in_order(task: Task, order: Mapping[Shape, float]) -> Workflow:
 
 def _shape(graph: Graph, move: Move) -> Shape:
     detour = bool(move.reach) and move.ready + move.weight > graph.level(move.reach)
-    makers = (graph.makers(first(port)) for port in move.ports if graph.level(port))
+    makers = (graph.makers[first(port)] for port in move.ports if graph.level(port))
     fewest = (min(len(maker.ports) for maker in own) for own in makers)
     return Shape(len(move.ports), detour, max(fewest, default=0))

@@ -5,7 +5,8 @@ from math import inf
 from typing import NamedTuple
 
 from kdplan.expressions import Compound, Expression, to_manchester
-from kdplan.ontology.logic import State, union
+from kdplan.ontology.logic import State
+from kdplan.ontology.masks import union
 from kdplan.planning.domain import Action
 from kdplan.planning.graph import Graph
 from kdplan.planning.shortfall import requirements, shortfall
@@ -109,10 +110,10 @@ def _report(
     logic = graph.problem.domain.logic
     nearest, _ = _nearest(graph, kind)
     needs = [f"{action.spec.name} needs {to_manchester(port)}" for action, port in trail]
-    text = f"On the way to it, {', and for that '.join(needs)}. " if needs else ""
+    text = f"On the way to it, {', and for that '.join(needs)}.\n" if needs else ""
     if nearest is not None:
-        lacks = "; ".join(phrase for _, phrase in shortfall(logic, nearest, kind))
-        text += f"The nearest reachable knowledge is {logic.describe(nearest)}, but {lacks}. "
+        lacks = "; ".join(map(str, shortfall(logic, nearest, kind)))
+        text += f"The nearest reachable knowledge is {logic.describe(nearest).name}, but {lacks}.\n"
     if part is None:
         return f"{text}No steps supply all of that: give {to_manchester(kind)} as an input."
     stated = to_manchester(part)

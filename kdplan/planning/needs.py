@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from kdplan.ontology.logic import union
+from kdplan.ontology.masks import members, union
 from kdplan.planning.constraints import Need
 from kdplan.planning.domain import Family
-from kdplan.planning.graph import Graph, Move, members
+from kdplan.planning.graph import Graph
+from kdplan.planning.moves import Move
 
 
 class Needs:

@@ -1,9 +1,14 @@
-"""Partial workflows, as the search holds them. Sets of states, moves and needs are bit masks."""
+"""Partial workflows, as the search holds them. Sets of states, moves and needs are bit masks.
 
+Nodes share their parts, so nothing here is ever changed. The classes are not frozen only because
+that would make the search's commonest work, building them, several times slower.
+"""
+
+from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from kdplan.planning.graph import Move
+from kdplan.planning.moves import Move
 from kdplan.workflow.dag import Source
 
 # (the states it accepts, its place, the states of the unfinished steps above it)
@@ -16,7 +21,8 @@ Object: TypeAlias = tuple[Source, int, Move | None, int]
 Steps: TypeAlias = tuple[tuple[Move, tuple[Source, ...]], ...]
 
 
-class Trail(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Trail:
     """What a step and those below it, down to a goal, pass on to the steps upstream."""
 
     place: Place = (0, 0, 0)
@@ -29,7 +35,8 @@ class Trail(NamedTuple):
     bypass: int = 0
 
 
-class Call(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Call:
     """A step whose ports are being filled; with no move, the goals."""
 
     move: Move | None
@@ -43,7 +50,8 @@ class Call(NamedTuple):
     waiting: tuple[OpenPort, ...] = ()  # The open ports of the calls below.
 
 
-class Tally(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Tally:
     """What the steps so far, finished or not, amount to."""
 
     weight: int
@@ -53,8 +61,13 @@ class Tally(NamedTuple):
     met: int
     extra: int = 0  # The part of the weight that is on edges, and so in no move's.
 
+    def plus(self, met: int, edge_weight: int = 0) -> "Tally":
+        weight, extra = self.weight + edge_weight, self.extra + edge_weight
+        return Tally(weight, self.size, self.moves, self.needed, self.met | met, extra)
 
-class Built(NamedTuple):
+
+@dataclass(slots=True, eq=False)
+class Built:
     """The finished part of a workflow."""
 
     steps: Steps  # In runnable order.
@@ -64,7 +77,8 @@ class Built(NamedTuple):
     goals: tuple[Source, ...] = ()
 
 
-class Node(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Node:
     call: Call | None  # None once all ports are filled.
     sources: tuple[Source, ...]  # The objects at the call's ports so far,
     upstream: int  # and the moves that they come from.

@@ -20,6 +20,7 @@ from kdplan.planning.problem import Problem
 from kdplan.planning.request import family
 from kdplan.planning.shortfall import shortfall
 from kdplan.planning.wiring import Fault, action_for, check_shape, step_options
+from kdplan.shapes import listed
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
 
 Sketch: TypeAlias = Workflow | Sequence[str | Step | tuple[str | Source | None, ...]]
@@ -36,10 +37,7 @@ class NextStep(NamedTuple):
 
 def _entries(steps: Sketch) -> list[tuple[str, tuple[Source | None, ...] | None]]:
     entries: list[tuple[str, tuple[Source | None, ...] | None]] = []
-    listed = (
-        steps.steps if isinstance(steps, Workflow) else [steps] if isinstance(steps, str) else steps
-    )
-    for i, step in enumerate(listed):
+    for i, step in enumerate(steps.steps if isinstance(steps, Workflow) else listed(steps, Step)):
         if isinstance(step, Step):
             entries.append((step.iri, step.inputs))
         elif isinstance(step, str):
@@ -95,6 +93,11 @@ def _wire(problem: Problem, steps: Sketch, finished: bool) -> tuple[Draft, _Obje
         read = {source for sources in wiring for source in sources}
         for goal in problem.goals:
             goals.append(_nearest(problem, goal, objects, read.union(goals), ()))
+    if not objects.keys() >= set(goals):
+        raise InvalidWorkflowError(
+            "The workflow takes a goal from an object that no input or step supplies. "
+            "Give the task the inputs that the workflow was made for."
+        )
     return Draft(actions, wiring, tuple(goals)), objects
 
 
@@ -179,10 +182,7 @@ def next_steps(graph: Graph, steps: Sketch) -> list[NextStep]:
             continue
         if (action, sources) in done or _breaks_order(problem, longer):
             continue
-        states = [state for options in made for state in graph.project(options)]
-        distances = Distances(
-            graph, [(0, graph.mask(tuple(s for s in states if s in graph.index)))]
-        )
+        distances = Distances(graph, [(0, graph.mask(options)) for options in made])
         goals = zip(problem.goals, graph.goals, strict=True)
         reached = tuple(to_manchester(goal) for goal, mask in goals if distances.to(mask) < NEVER)
         found.append(NextStep(action.spec.name, sources, reached))

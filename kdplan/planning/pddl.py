@@ -14,10 +14,11 @@ from urllib.parse import unquote
 
 from kdplan.errors import TaskError
 from kdplan.expressions import THING, Expression, conjuncts, to_manchester
-from kdplan.ontology.logic import union
+from kdplan.ontology.masks import first, members, union
 from kdplan.planning.constraints import Avoid, UseKnowledge
 from kdplan.planning.domain import Action
-from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.planning.graph import Graph
+from kdplan.planning.moves import Move
 from kdplan.planning.pddl_files import signed
 from kdplan.planning.problem import Problem
 
@@ -101,8 +102,7 @@ def _relevant(graph: Graph) -> tuple[int, list[Move]]:
         earlier = 0
         for move, output in graph.producers(fresh):
             moves[move.index] = move
-            primary = graph.preimage(move, output, fresh) if move.images else 0
-            earlier |= primary | union(move.ports[bool(move.images) :])
+            earlier |= union(graph.ports_for(move, output, fresh))
         fresh = earlier & ~states
     return states, [moves[index] for index in sorted(moves)]
 

@@ -1,6 +1,7 @@
 """PDDL on disk. A file is kdplan's to replace only while it ends with its own checksum."""
 
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from zlib import crc32
 
@@ -17,7 +18,10 @@ def signed(text: str) -> str:
 
 def write_pddl(folder: str | PathLike[str], domain: str, problem: str) -> tuple[Path, Path]:
     """Write both files, or neither if one would replace somebody's work."""
-    paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+    if not isinstance(folder, str | PathLike) or "\0" in str(folder) or "://" in str(folder):
+        raise StorageError(f"Cannot write PDDL to {folder!r}. Give the path of a local folder.")
+    folder = Path(expanduser(folder))
+    paths = folder / "domain.pddl", folder / "problem.pddl"
     try:
         for path in filter(Path.exists, paths):
             old = path.read_text(encoding="ascii", errors="replace")
@@ -26,7 +30,7 @@ def write_pddl(folder: str | PathLike[str], domain: str, problem: str) -> tuple[
                     f"kdplan did not write {path}, or it was edited since, so it is left as it "
                     "was. Move it away, or name another folder."
                 )
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for path, text in zip(paths, (domain, problem), strict=True):
             path.write_text(text, encoding="ascii", newline="\n")
     except OSError as error:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from kdplan.expressions import Expression
-from kdplan.ontology.logic import Clauses
+from kdplan.ontology.closure import Clauses
+from kdplan.ontology.logic import State
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.constraints import Constraint, Demands
 from kdplan.planning.domain import Action, Domain, Options
@@ -45,6 +46,14 @@ class Problem:
         return demands
 
     @cached_property
+    def _avoided(self) -> tuple[Clauses, ...]:
+        return tuple(map(self.domain.logic.clauses, self.demands.unread))
+
+    def is_avoided(self, state: State) -> bool:
+        """Say whether the constraints forbid that a step or a goal takes an object."""
+        return any(map(state.meets, self._avoided))
+
+    @cached_property
     def _sizes(self) -> dict[str, int]:
         """How many algorithms each family holds: of two families, the smaller sets the cost."""
         sizes: dict[str, int] = {}
@@ -59,11 +68,12 @@ class Problem:
 
     def cost(self, action: Action) -> int:
         """Return what one step costs: the caller's figure, else the ontology's, else 1."""
+        if not self.costs:
+            return action.cost
         if action not in self._known_costs:
-            named = [f for f in action.spec.families if f in self.costs] if self.costs else []
-            stated = self.costs[min(named, key=self._sizes.__getitem__)] if named else None
-            stated = action.spec.value("cost") if stated is None else stated  # type: ignore[assignment]
-            self._known_costs[action] = 1 if stated is None else stated
+            named = [family for family in action.spec.families if family in self.costs]
+            narrowest = min(named, key=self._sizes.__getitem__, default="")
+            self._known_costs[action] = self.costs.get(narrowest, action.cost)
         return self._known_costs[action]
 
     @cached_property

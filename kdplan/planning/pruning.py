@@ -7,9 +7,10 @@ search end on cycles of converters.
 from collections import Counter
 from functools import cached_property
 
-from kdplan.ontology.logic import union
+from kdplan.ontology.masks import first, members, union
 from kdplan.planning.dominance import Dominance
-from kdplan.planning.graph import Graph, Move, first, members
+from kdplan.planning.graph import Graph
+from kdplan.planning.moves import Move
 from kdplan.planning.needs import Needs
 from kdplan.planning.nodes import Node, Object, Trail
 

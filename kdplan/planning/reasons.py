@@ -6,7 +6,7 @@ from kdplan.expressions import local_name, to_manchester
 from kdplan.planning.domain import Action
 from kdplan.planning.draft import Draft, Typed
 from kdplan.planning.problem import Problem
-from kdplan.planning.shortfall import shortfall
+from kdplan.planning.shortfall import Lack, shortfall
 from kdplan.planning.wiring import Fault, object_options
 from kdplan.workflow.dag import Source
 
@@ -20,12 +20,9 @@ def why(context: tuple[Problem, Typed, Sequence[Action]], step: int) -> str:
     if not action.transforms:
         reasons += _uses(problem, typed, step)
     elif fault := _fault_without(problem, draft, step):
-        who = "the goal" if fault.step is None else draft.actions[fault.step].spec.name
-        if fault.found is None:
-            reasons += _uses(problem, typed, step)
-        else:
-            lacks = "; ".join(text for _, text in shortfall(typed.logic, fault.found, fault.kind))
-            reasons.append(f"Without it {who} would not get the knowledge it needs: {lacks}.")
+        who = "The goal" if fault.step is None else draft.actions[fault.step].spec.name
+        lacks = shortfall(typed.logic, fault.found, fault.kind) if fault.found else []
+        reasons += [_supplied(who, lack) for lack in lacks] or _uses(problem, typed, step)
     for constraint in problem.constraints:
         if any(action.is_in(need.steps) for need in constraint.demands().needs):
             reasons.append(f"The task says: {constraint}.")
@@ -33,6 +30,14 @@ def why(context: tuple[Problem, Typed, Sequence[Action]], step: int) -> str:
         helped = dict.fromkeys(a.spec.name for a in draft.actions if a.is_in(action.benefits))
         reasons.append(f"It is optional, and may benefit {' and '.join(helped)}.")
     return " ".join(reasons or _uses(problem, typed, step) or ["The task allows it."])
+
+
+def _supplied(who: str, lack: Lack) -> str:
+    if lack.facet:
+        return (
+            f"{who} needs {lack.facet} to be {lack.wanted}; without this step it is {lack.found}."
+        )
+    return f"{who} needs {lack.wanted}, which this step supplies."
 
 
 def _uses(problem: Problem, typed: Typed, step: int) -> list[str]:

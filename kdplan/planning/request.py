@@ -1,13 +1,14 @@
 """Turns the names and options of a task into a problem, or says what is wrong with them."""
 
-import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from functools import cache, partial
+from numbers import Integral
 from typing import Any, TypeAlias
 
+from kdplan.display.words import count
 from kdplan.errors import TaskError, suggest
 from kdplan.expressions import KD, Compound, Expression, local_name
-from kdplan.knowledge import Described, Description
+from kdplan.knowledge import MAX_WHOLE, Described, Description
 from kdplan.ontology.load import load_ontology, settle
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.constraints import (
@@ -23,6 +24,7 @@ from kdplan.planning.constraints import (
 )
 from kdplan.planning.domain import Family
 from kdplan.planning.problem import GOAL, INPUT, Problem
+from kdplan.shapes import listed
 
 Knowledge: TypeAlias = str | Compound | Description | Described
 
@@ -39,8 +41,8 @@ def resolve(
     method: str | None,
     use_all_inputs: bool,
     max_steps: int | None,
-    costs: Mapping[Any, int],
-    edge_costs: Mapping[tuple[str, str], int],
+    costs: Mapping[Any, int] | None,
+    edge_costs: Mapping[tuple[str, str], int] | None,
     allow_redundant: bool,
     limit: int,
 ) -> Problem:
@@ -57,10 +59,12 @@ def resolve(
     ]
     if method is not None:
         constraints.append(_method(ontology, method))
-    if use_all_inputs:
+    if _flag(use_all_inputs, "use_all_inputs"):
         constraints.append(UseInputs("use every input", tuple(range(len(given)))))
+    allow_redundant = _flag(allow_redundant, "allow_redundant")
     if max_steps is not None:
-        constraints.append(Length(f"at most {max_steps} steps", _whole(max_steps, "max_steps")))
+        most = whole(max_steps, "max_steps")
+        constraints.append(Length(f"at most {count(most, 'step')}", most))
     elif allow_redundant:
         raise TaskError("With redundant steps there is no end to the workflows. Set max_steps too.")
     if not goals and not any(isinstance(constraint, Use) for constraint in constraints):
@@ -69,6 +73,7 @@ def resolve(
     ontology = settle(ontology, given, [*goals, *tested])
     for kind in (*given, *goals):
         ontology.state(kind)  # Refuses a class that nothing can belong to.
+    costs, edge_costs = _costs(costs, "costs"), _costs(edge_costs, "edge_costs")
     by_edge = {(a, b): cost for a, b, cost in ontology.catalogue.edge_costs}
     by_edge |= _edges(ontology, {k: c for k, c in costs.items() if isinstance(k, tuple)})
     by_edge |= _edges(ontology, edge_costs)
@@ -78,10 +83,10 @@ def resolve(
         inputs=given,
         goals=goals,
         constraints=tuple(constraints),
-        costs={_iri(ontology, a): _whole(cost, f"The cost of {a}") for a, cost in by_step.items()},
+        costs={_iri(ontology, a): whole(cost, f"The cost of {a}") for a, cost in by_step.items()},
         edge_costs=by_edge,
         allow_redundant=allow_redundant,
-        limit=_whole(limit, "limit"),
+        limit=whole(limit, "limit"),
     )
 
 
@@ -96,8 +101,23 @@ def _iri(ontology: Ontology, name: str) -> str:
 
 
 def _listed(items: Any) -> list[Any]:
-    single = isinstance(items, str | Compound | Description | Described)
-    return [items] if single or not isinstance(items, Iterable) else list(items)
+    if isinstance(items, Set):
+        return sorted(items, key=str)  # Or else ties would break by the hash seed.
+    return listed(items, bytes, Compound, Description, Described)
+
+
+def _flag(value: Any, name: str) -> bool:
+    if not isinstance(value, Hashable) or value not in (True, False, None):
+        raise TaskError(f"{name} is {value!r}. Give True or False.")
+    return bool(value)
+
+
+def _costs(costs: Any, name: str) -> Mapping[Any, int]:
+    if not isinstance(costs, Mapping | None):
+        raise TaskError(
+            f"{name} is a {type(costs).__name__}. Give a dict, by algorithm or by pair of them."
+        )
+    return costs or {}
 
 
 def _expression(ontology: Ontology, item: object) -> Expression:
@@ -141,11 +161,13 @@ def _edges(ontology: Ontology, costs: Mapping[Any, int]) -> dict[tuple[str, str]
     for pair, cost in costs.items():
         a, b = _pair(pair)
         ends = a if a == INPUT else iri(a), b if b == GOAL else iri(b)
-        edges[ends] = _whole(cost, f"The cost from {a} to {b}")
+        edges[ends] = whole(cost, f"The cost from {a} to {b}")
     return edges
 
 
 def _method(ontology: Ontology, name: str) -> Follows:
+    if not isinstance(name, str):
+        raise TaskError(f"method is {name!r}. Give the name of one method.")
     methods = ontology.catalogue.methods
     variants = methods.get(ontology.term(name, "method").iri)
     if not variants:
@@ -155,10 +177,12 @@ def _method(ontology: Ontology, name: str) -> Follows:
     return Follows(f"follow {name}", families)
 
 
-def _whole(number: Any, what: str) -> int:
-    try:
-        if operator.index(number) >= 0:
-            return operator.index(number)
-    except TypeError:
-        pass
-    raise TaskError(f"{what} is {number!r}. Give a whole number, 0 or more; scale fractions up.")
+def whole(number: Any, what: str) -> int:
+    """Return a count or a cost as an int, or raise TaskError."""
+    if isinstance(number, Integral) and abs(int(number)) > MAX_WHOLE:
+        raise TaskError(f"{what} is out of range. Give a whole number from 0 to {MAX_WHOLE:,}.")
+    if not isinstance(number, Integral) or number < 0:
+        raise TaskError(
+            f"{what} is {number!r}. Give a whole number, 0 or more; scale fractions up."
+        )
+    return int(number)

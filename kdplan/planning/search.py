@@ -16,6 +16,9 @@ from kdplan.planning.validator import accept
 from kdplan.planning.wiring import Fault
 from kdplan.workflow.dag import Workflow
 
+# The lookahead may see one situation for this many of the nodes that the limit allows.
+_LOOKAHEAD_SHARE = 4
+
 
 def workflows(graph: Graph, limit: int | None = None) -> Iterator[Workflow]:
     """Yield every workflow, cheapest first; `limit` bounds the nodes made for each one."""
@@ -55,11 +58,12 @@ class _BestFirst:
 
     def __init__(self, graph: Graph, needs: Needs, limit: int) -> None:
         self._successors, self._estimates = Successors(graph, needs), Estimates(graph, needs)
-        self._limit = self._stop = limit
-        self._made = 0
+        self._limit, self._made = limit, 0
+        self.allow_more()
 
     def allow_more(self) -> None:
         self._stop = self._made + self._limit
+        self._estimates.lookahead.allowance = self._limit // _LOOKAHEAD_SHARE
 
     def complete(self) -> Iterator[tuple[int, Built | None]]:
         """Yield each DAG with no open port and no unmet need, beside its weight, lightest first.
@@ -67,6 +71,7 @@ class _BestFirst:
         None in place of a DAG says that no lighter one is left.
         """
         successors, estimate = self._successors.of, self._estimates.of
+        sharper = self._estimates.sharper
         queue: list[tuple[int, int, int, Node, int]] = []
         stack: list[Iterator[Node | None]] = [iter(self._successors.roots())]
         floor = allowed = 0
@@ -96,6 +101,11 @@ class _BestFirst:
             if node is None:
                 stack.pop()
                 continue
+            if (total := sharper(node, floor)) > floor:
+                if total < NEVER:
+                    self._made += 1
+                    heappush(queue, (total, -node.tally.weight, self._made, node, allowed))
+                continue
             if node.call is None and not node.unread and not node.tally.needed & ~node.tally.met:
-                yield floor, node.built
+                yield node.tally.weight, node.built
             stack.append(successors(node, allowed))

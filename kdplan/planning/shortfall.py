@@ -1,7 +1,22 @@
 """What keeps an object from falling under a class, in words."""
 
+from typing import NamedTuple
+
 from kdplan.expressions import Compound, Expression, conjuncts, local_name, to_manchester
 from kdplan.ontology.logic import Logic, State
+
+
+class Lack(NamedTuple):
+    """A class that an object is not known to be of, or the values that one of its facets lacks."""
+
+    wanted: str
+    facet: str = ""
+    found: str = ""
+
+    def __str__(self) -> str:
+        if self.facet:
+            return f"its facet {self.facet} is {self.found}, not {self.wanted}"
+        return f"it is not known to be {self.wanted}"
 
 
 def requirements(logic: Logic, kind: Expression) -> list[Expression]:
@@ -17,17 +32,17 @@ def requirements(logic: Logic, kind: Expression) -> list[Expression]:
     return parts
 
 
-def shortfall(logic: Logic, state: State, kind: Expression) -> list[tuple[Expression, str]]:
-    """Return each part of a class that a state does not meet, with a phrase that says how."""
+def shortfall(logic: Logic, state: State, kind: Expression) -> list[Lack]:
+    """Return each part of a class that a state does not meet."""
     facets = dict(logic.describe(state).facets)
     unmet = []
     for part in requirements(logic, kind):
         if state.meets(logic.clauses(part)):
             continue
-        text = f"it is not known to be {to_manchester(part)}"
         if isinstance(part, Compound) and part.property in logic.facets:
             values = " or ".join(map(local_name, facets.get(part.property, ()))) or "unknown"
             wanted = to_manchester(part.operands[0]).strip("{}").replace(", ", " or ")
-            text = f"its facet {local_name(part.property)} is {values}, not {wanted}"
-        unmet.append((part, text))
+            unmet.append(Lack(wanted, local_name(part.property), values))
+        else:
+            unmet.append(Lack(to_manchester(part)))
     return unmet

@@ -6,14 +6,19 @@ holds the set of states that would do; a transformation's state is settled with 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 from math import inf
 
-from kdplan.ontology.logic import union
-from kdplan.planning.graph import UNIT, Graph, Move, first
+from kdplan.ontology.masks import first, union
+from kdplan.planning.graph import Graph
+from kdplan.planning.moves import UNIT, Move
 from kdplan.planning.needs import Needs
 from kdplan.planning.nodes import Built, Call, Node, OpenPort, Tally, Trail
 from kdplan.planning.pruning import Pruning
 from kdplan.workflow.dag import GIVEN, Source
+
+_source = cache(Source)  # Looking one up is quicker than making it.
 
 
 class Successors:
@@ -53,7 +58,7 @@ class Successors:
                     way for way in reading + [(m & ~states, e, met) for m, e, met in ways] if way[0]
                 ]
         for mask, exact, met in ways:
-            here = node._replace(tally=tally._replace(met=tally.met | met)) if met else node
+            here = replace(node, tally=tally.plus(met)) if met else node
             if mask & node.built.states:
                 yield from self._reuse(here, call, mask)
             if allowed & self._graph.sources(mask):
@@ -62,32 +67,27 @@ class Successors:
 
     def _reuse(self, node: Node, call: Call, mask: int) -> Iterator[Node | None]:
         needs, move = self._needs, call.move
-        _, sources, upstream, built, tally, unread = node
+        sources, built = node.sources, node.built
         taken = sources if move is not None and move.bit & self._distinct else ()
         if move is not None and (group := move.action.groups[len(sources)]):
             taken = taken or sources[group - 1 :]
         for i, (source, states, maker, above) in enumerate(built.objects):
             if not states & mask or above & call.trail.banned or source in taken:
                 continue
-            new_built, new_tally = built, tally
-            if states & ~mask:
-                narrowed = source, states & mask, maker, above
-                new_built = Built(
-                    built.steps, (*built.objects[:i], narrowed, *built.objects[i + 1 :]), *built[2:]
-                )
             if maker is None and move is None and self._demands.fresh_goals:
                 continue
+            settled, tally = built, node.tally
             if needs.edges_matter:
                 if maker and move and maker.bit & needs.not_from[move.index]:
                     continue
                 weight, met = self._edge(maker, move, len(sources))
-                new_tally = tally._replace(
-                    weight=tally.weight + weight, met=tally.met | met, extra=tally.extra + weight
-                )
-            child = Node(
-                call, (*sources, source), upstream | above, new_built, new_tally, unread & ~(1 << i)
-            )
-            yield self._finished(child)
+                tally = tally.plus(met, weight)
+            if states & ~mask:
+                narrowed = source, states & mask, maker, above
+                objects = (*built.objects[:i], narrowed, *built.objects[i + 1 :])
+                settled = Built(built.steps, objects, built.states, built.needs, built.goals)
+            upstream, unread = node.upstream | above, node.unread & ~(1 << i)
+            yield self._finished(Node(call, (*sources, source), upstream, settled, tally, unread))
 
     def _edge(self, producer: Move | None, consumer: Move | None, port: int) -> tuple[int, int]:
         """Return what an edge weighs beyond its consumer's toll, and the needs that it meets."""
@@ -105,8 +105,8 @@ class Successors:
         self, node: Node, call: Call, mask: int, exact: int, bypass: int, allowed: int
     ) -> Iterator[Node | None]:
         graph, needs, pruning = self._graph, self._needs, self._pruning
-        _, sources, upstream, built, tally, unread = node
-        consumer, trail, place = call.move, call.trail, len(sources)
+        built, tally = node.built, node.tally
+        consumer, trail, place = call.move, call.trail, len(node.sources)
         waiting = (*[(port, trail.place, 0) for port in call.ports[place + 1 :]], *call.waiting)
         # With no other port open, a new step will have no other consumer.
         sealed = not waiting and not needs.ends
@@ -120,7 +120,7 @@ class Successors:
             beside = needs.by_step[consumer.index]
         if self._demands.outputs == "all":
             banned |= needs.stranded(union([port for port, _, _ in waiting]))
-        below = call, sources, upstream
+        below = call, node.sources, node.upstream
         depth, direct, barred = trail.place
         for move, output in graph.producers(mask):
             index = move.index
@@ -136,15 +136,15 @@ class Successors:
             straight, reached = again & needs.straight_before, reached & ~barred
             ports = exacts = move.ports
             if move.images:
-                ports = (graph.preimage(move, output, mask), *ports[1:])
-                exacts = (graph.preimage(move, output, exact), *ports[1:]) if sealed else ports
+                ports = graph.ports_for(move, output, mask)
+                exacts = graph.ports_for(move, output, exact) if sealed else ports
             skip = 0
             if pruning is not None:
                 excused = pruning.may_be_excused(node, trail, move, reached | edges, sealed)
                 ports, skip = pruning.narrow(node, move, ports, exact, bypass, excused)
                 if not all(ports):
                     continue
-            makes = move.reach if len(move.outputs) > 1 else move.reach & mask
+            makes = move.makes(mask)
             longer = Trail(
                 (depth + move.weight, straight, (barred | direct) & ~straight),
                 trail.moves | move.bit,
@@ -159,7 +159,7 @@ class Successors:
             )
             above = Call(move, ports, exacts, longer, output, mask, below, open_ports)
             more = self._counted(tally, move, weight, (tally.met | reached | edges) & ~again)
-            child = Node(above, (), 0, built, more, unread)
+            child = Node(above, (), 0, built, more, node.unread)
             yield child if ports else self._finished(child)
 
     def _counted(self, tally: Tally, move: Move, edge_weight: int, met: int) -> Tally:
@@ -188,10 +188,12 @@ class Successors:
 
     def _finished(self, node: Node) -> Node | None:
         """Return a node, once each call that has all its sources has handed on its output."""
-        call, sources, upstream, built, tally, unread = node
+        call, sources = node.call, node.sources
         if call is not None and len(sources) < len(call.ports):
             return node
-        steps, objects, there, done, goals = built
+        upstream, built, unread = node.upstream, node.built, node.unread
+        steps, objects, goals = built.steps, built.objects, built.goals
+        there, done = built.states, built.needs
         while call is not None and len(sources) == len(call.ports):
             move = call.move
             if move is None:
@@ -205,7 +207,7 @@ class Successors:
             if self._pruning and self._pruning.has_twins(outputs, objects, there, upstream):
                 return None
             for port, states in enumerate(outputs):
-                source = Source(len(steps), port)
+                source = _source(len(steps), port)
                 if port == call.output:
                     states, taken = states & call.wanted, source
                 elif self._demands.outputs == "all":
@@ -219,9 +221,8 @@ class Successors:
                 break
             call, earlier, theirs = call.consumer
             sources, upstream = (*earlier, taken), upstream | theirs
-        return Node(
-            call, sources, upstream, Built(steps, objects, there, done, goals), tally, unread
-        )
+        built = Built(steps, objects, there, done, goals)
+        return Node(call, sources, upstream, built, node.tally, unread)
 
 
 def _beneath(

@@ -18,7 +18,7 @@ from kdplan.planning.explanation import no_workflow
 from kdplan.planning.graph import Graph
 from kdplan.planning.partial import NextStep, Sketch
 from kdplan.planning.problem import DEFAULT_LIMIT, Problem
-from kdplan.planning.request import Knowledge, resolve
+from kdplan.planning.request import Knowledge, resolve, whole
 from kdplan.planning.search import workflows
 from kdplan.planning.validator import validate
 from kdplan.workflow.dag import Workflow
@@ -31,6 +31,11 @@ class WorkflowList(list[Workflow]):
         from kdplan.workflow.drawing import to_html_table
 
         return to_html_table(self)
+
+    def __repr__(self) -> str:
+        from kdplan.workflow.text import list_to_text
+
+        return list_to_text(self)
 
 
 class Workflows(Iterator[Workflow]):
@@ -45,7 +50,7 @@ class Workflows(Iterator[Workflow]):
 
     def first(self, count: int) -> WorkflowList:
         """Return the cheapest few, whatever has been taken from the iterator."""
-        return uncollected(WorkflowList, islice(workflows(self._graph), count))
+        return uncollected(WorkflowList, islice(workflows(self._graph), whole(count, "count")))
 
     def _repr_html_(self) -> str:
         return self.first(5)._repr_html_()
@@ -117,8 +122,8 @@ class Task:
             method=method,
             use_all_inputs=use_all_inputs,
             max_steps=max_steps,
-            costs=costs or {},
-            edge_costs=edge_costs or {},
+            costs=costs,
+            edge_costs=edge_costs,
             allow_redundant=allow_redundant,
             limit=limit,
         )

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from kdplan.ontology.logic import State, bits
+from kdplan.ontology.logic import State
+from kdplan.ontology.masks import members
 from kdplan.ontology.ontology import Ontology
 from kdplan.planning.building import build
 from kdplan.planning.domain import Action, Options
@@ -16,7 +17,7 @@ from kdplan.workflow.dag import GIVEN, Source, Workflow, runnable_order
 def validate(problem: Problem, draft: Draft) -> Workflow:
     """Return a draft as a workflow, or raise InvalidWorkflowError for the first broken rule."""
     try:
-        return next(build(problem, accept(problem, draft)))
+        return build(problem, accept(problem, draft))
     except Fault as fault:
         raise fault.error(problem, draft) from None
 
@@ -115,7 +116,7 @@ def _excused(draft: Draft, ancestors: list[int]) -> set[int]:
     actions, excused = draft.actions, set()
     for i, action in enumerate(actions):
         if action.benefits:
-            above = [actions[bit.bit_length() - 1] for bit in bits(ancestors[i])]
+            above = [actions[j] for j in members(ancestors[i])]
             below = [other for j, other in enumerate(actions) if ancestors[j] >> i & 1]
             if (
                 any(other.is_in(action.benefits) for other in above + below)

@@ -26,9 +26,7 @@ class Fault(Exception):
             who = f"Step {self.step + 1} ({draft.actions[self.step].spec.name})"
         message = f"{who} {self.cause}"
         if self.found is not None:
-            lacks = "; ".join(
-                text for _, text in shortfall(problem.domain.logic, self.found, self.kind)
-            )
+            lacks = "; ".join(map(str, shortfall(problem.domain.logic, self.found, self.kind)))
             message += (
                 f" needs {to_manchester(self.kind)}, but its object is "
                 f"{problem.domain.logic.describe(self.found)}: {lacks}. "

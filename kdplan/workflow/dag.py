@@ -117,10 +117,10 @@ class Workflow:
 
         return to_rdf(self)
 
-    def _repr_svg_(self) -> str:
-        from kdplan.workflow.drawing import to_svg
+    def _repr_html_(self) -> str:
+        from kdplan.workflow.drawing import to_html
 
-        return to_svg(self)
+        return str(to_html(self))
 
     def __repr__(self) -> str:
         from kdplan.workflow.text import to_text

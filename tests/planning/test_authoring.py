@@ -184,4 +184,4 @@ def test_the_plan_command_lists_explains_exports_and_draws(tmp_path, capsys):
     assert workflows[0]["why"][-1] == "It makes the goal AssociationRuleSet."
     assert {path.name for path in tmp_path.iterdir()} == {"domain.pddl", "problem.pddl", "w.svg"}
     assert main([*task, "--max-steps", "1", "--top", "2"]) == 1
-    assert "'at most 1 steps' blocks the goal" in capsys.readouterr().err
+    assert "'at most 1 step' blocks the goal" in capsys.readouterr().err

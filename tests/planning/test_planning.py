@@ -269,7 +269,7 @@ def test_a_list_of_workflows_shows_as_a_table_of_drawings():
     page = kdplan.Task("RegressionTable", "Regressor").workflows().first(3)._repr_html_()
 
     assert "<table" in page
-    assert page.count("<svg") == 3
+    assert page.count("<img") == 3
 
 
 def test_the_narrowest_stated_cost_wins(tmp_path):
