@@ -2,9 +2,8 @@
 
 from kdplan.expressions import KD, local_name
 from kdplan.knowledge import Algorithm, Port
-from kdplan.workflow.labels import JOIN, SELECT
 
-AVERAGE = KD + "WeightedAverage"
+SELECT, JOIN, AVERAGE = KD + "SelectColumns", KD + "JoinColumns", KD + "WeightedAverage"
 # The operator of each, what it reads and makes, and its family.
 _STEPS = {
     SELECT: ("select_columns", "Table", "Algorithm"),

@@ -115,11 +115,11 @@ def test_next_steps_come_with_the_goals_that_they_can_lead_to(kitchen):
         ("Salad", {"avoid": ["Salt", "Cutting"]}, "'avoid Cutting' blocks the goal"),
         ("Salad", {"max_steps": 2}, "'at most 2 steps' blocks.*workflow of .*Toss"),
         ("Salad", {"use": "Salt", "max_steps": 3}, "'use Salt' and 'at most 3 steps' cannot hold"),
-        ("Salad", {"use": "Simmer"}, "'use Simmer' blocks the goal. Simmer needs Bones"),
+        ("Salad", {"use": "Simmer"}, "'use Simmer' blocks the goal.\nSimmer needs Bones"),
     ],
 )
 def test_no_workflow_names_what_blocks_the_goal(kitchen, goal, options, explanation):
-    with pytest.raises(kdplan.NoWorkflowError, match=explanation):
+    with pytest.raises(kdplan.NoWorkflowError, match=f"(?s){explanation}"):
         task(kitchen, "Food", goal, **options).plan()
 
 
@@ -133,8 +133,7 @@ def test_each_step_says_why_it_is_there(kitchen):
 
     assert why["Salt"] == "The task says: use Salt."
     assert why["Toss"] == "It makes the goal Salad."
-    assert "Toss" in why["Wash"]
-    assert "washed is unknown" in why["Wash"]
+    assert why["Wash"] == "Toss needs washed to be Washed; without this step it is unknown."
 
 
 def test_an_optional_step_says_what_it_may_benefit():
