@@ -13,10 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from kdplan.data import files
+from kdplan.data.categories import as_categorical
 from kdplan.data.cells import count, distinct, matches, quote, tidy
-from kdplan.data.columns import Column, convert
 from kdplan.data.delimited import long_fields, records
-from kdplan.data.habits import Habits
 from kdplan.data.options import Options
 from kdplan.data.sources import READERS, load
 from kdplan.data.table import Table, find_column
@@ -61,7 +60,7 @@ def _read(source: Any, form: bool | Sequence[str], options: Options) -> Baskets:
     if form is not True:
         if not isinstance(form, list | tuple) or len(form) != 2:
             raise DataError(f"baskets must be True, or {_LONG_FORM}; it is {form!r}.")
-        return _from_long_form(load(source, options, form), form, options)
+        return _from_long_form(load(source, options, form), form)
     if isinstance(source, str | PathLike):
         path = files.local_path(source)
         if files.suffix(path) not in READERS:
@@ -73,8 +72,7 @@ def _read(source: Any, form: bool | Sequence[str], options: Options) -> Baskets:
 
 def _build(rows: np.ndarray, items: pd.Series, size: int, name: str, notes: list[str]) -> Baskets:
     """Make `size` baskets from the basket number and the item of each purchase."""
-    habits = Habits(Table(cells=None), Options())
-    labels = convert(items, Column("item", "categories"), habits).values
+    labels = as_categorical(distinct(items).tidied())
     present = labels.codes >= 0
     if not present.any():
         raise DataError(f"{name} holds no items. Check that it was saved or exported in full.")
@@ -127,17 +125,16 @@ def _find_separator(head: str) -> str:
     return max(",;\t|", key=unquoted.count)
 
 
-def _from_long_form(table: Table, form: Sequence[str], options: Options) -> Baskets:
+def _from_long_form(table: Table, form: Sequence[str]) -> Baskets:
     known = [] if sparse.issparse(table.cells) else table.cells
     names = [find_column(name, known, "to make baskets of", table.name) for name in form]
-    habits = Habits(table, options)
-    keys, items = (convert(table.cells[n], Column(n, "categories"), habits).values for n in names)
+    keys, items = (distinct(table.cells[name]).tidied() for name in names)
     whole = (keys.codes >= 0) & (items.codes >= 0)
     rows, found = pd.factorize(keys.codes[whole])
     notes = list(table.notes)
     if lacking := int((~whole).sum()):
         notes.append(f"Left out {count(lacking, 'row')} with no {names[0]!r} or no {names[1]!r}.")
-    return _build(rows, pd.Series(items[whole]), len(found), table.name, notes)
+    return _build(rows, pd.Series(as_categorical(items)[whole]), len(found), table.name, notes)
 
 
 def _from_ticks(table: Table) -> Baskets:

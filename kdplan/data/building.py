@@ -98,7 +98,7 @@ def _usable_roles(
         spared = {*request.kinds.keys() - inferred, parts["target"].name}
         names = [name for name in table.cells if name not in spared and is_called_id(name)]
         ids = take_rows(select(table.cells, names), usable) if names else None
-        if ids is not None and (found := find_subjects(ids, parts["target"], habits)) is not None:
+        if ids is not None and (found := find_subjects(ids, parts["target"])) is not None:
             parts["groups"] = found
             notes.append(
                 f"Took {found.name!r} as the groups, since its values repeat and the target hardly "
@@ -168,7 +168,7 @@ def _read_roles(
         if role == "target":
             parts[role], known, found = roles.read_target(cells, habits, kind, in_table=named)
         elif role == "groups":
-            parts[role], found = roles.read_groups(cells, habits)
+            parts[role], found = roles.read_groups(cells)
         else:
             parts[role] = roles.read_time(cells, habits, kind)
             known = parts[role].notna().to_numpy()

@@ -23,7 +23,7 @@ from kdplan.data.cells import (
     spell,
     tidy,
 )
-from kdplan.data.columns import Column, Converted, convert, plain_dtype, typed_objects
+from kdplan.data.columns import Converted, plain_dtype, typed_objects
 from kdplan.data.habits import Habits
 from kdplan.data.inference import FEW_VALUES, infer
 from kdplan.errors import DataError
@@ -160,13 +160,12 @@ def is_whole(numbers: pd.Series) -> bool:
     return all((part == np.rint(part)).all() for part in (values[:100], values))
 
 
-def read_groups(cells: pd.Series, habits: Habits) -> tuple[pd.Series, list[str]]:
+def read_groups(cells: pd.Series) -> tuple[pd.Series, list[str]]:
     """Return the group of each row. Rows without one stay together, as they may be related."""
     cells = typed_objects(cells)
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf" and not cells.hasnans:
         return cells, []
-    values = convert(cells, Column(str(cells.name), "categories"), habits).values
-    groups = pd.Series(values, name=cells.name).astype("str")
+    groups = pd.Series(distinct(cells).tidied().texts(), name=cells.name)
     missing = int(groups.isna().sum())
     note = f"Put {count(missing, 'row')} with no value for {cells.name!r} in one group."
     return groups.fillna(""), [note] * bool(missing)

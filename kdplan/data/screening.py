@@ -90,7 +90,8 @@ def _sample(features: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
 
 
 def _count_distinct(values: np.ndarray) -> np.ndarray:
-    return (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0) + 1
+    ordered = np.sort(values, axis=0)
+    return (ordered[1:] > ordered[:-1]).sum(axis=0) + 1
 
 
 def _suspects(features: pd.DataFrame) -> list[str]:
@@ -164,7 +165,8 @@ def copies(features: pd.DataFrame, target: pd.Series) -> list[str]:
     # A copy has as many values as the target, and is the same wherever the target is.
     codes = pd.factorize(some)[0]
     first = np.unique(codes, return_index=True)[1]
-    suspects = ~(np.abs(values - values[first[codes]]) > 0).any(axis=0)
+    expected = values[first[codes]]
+    suspects = ~((values < expected) | (values > expected)).any(axis=0)
     suspects[suspects] = _count_distinct(values[:, suspects]) >= 0.8 * len(first)
     if len(first) > len(rows) / 2:  # That test is too easy when labels seldom repeat.
         if target.dtype.kind in "iuf":

@@ -6,7 +6,6 @@ If the target hardly varies within a subject, a model can score well just by kno
 import numpy as np
 import pandas as pd
 
-from kdplan.data.habits import Habits
 from kdplan.data.roles import is_whole, read_groups
 from kdplan.data.screening import never_repeats
 
@@ -18,10 +17,10 @@ _LEAST_EVIDENCE = 8  # The repeats that would have another target if subjects di
 _WITHIN_LABELS, _WITHIN_RANKS = 0.2, 0.03
 
 
-def find_subjects(ids: pd.DataFrame, target: pd.Series, habits: Habits) -> pd.Series | None:
+def find_subjects(ids: pd.DataFrame, target: pd.Series) -> pd.Series | None:
     """Return as groups the coarsest column within whose many values the target stays the same."""
     repeating = (cells for _, cells in ids.items() if _repeats(cells))
-    groups = (read_groups(cells, habits)[0] for cells in repeating)
+    groups = (read_groups(cells)[0] for cells in repeating)
     return min((g for g in groups if _settles(g, target)), key=pd.Series.nunique, default=None)
 
 

@@ -4,6 +4,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kdplan.data import files, layout
@@ -12,6 +13,8 @@ from kdplan.data.options import Options
 from kdplan.data.table import Table
 from kdplan.data.workbook_sizes import check_size
 from kdplan.errors import DataError, suggest
+
+_NEAR_COLUMNS = 100
 
 
 def read_excel(path: Path, options: Options) -> Table:
@@ -28,8 +31,7 @@ def read_excel(path: Path, options: Options) -> Table:
     at = layout.find_header(head, options)
     names = layout.column_names(head, at, len(head[at]), options, name)
     body = rows[at if options.header is False else at + 1 :]
-    cells = pd.DataFrame(body, columns=names, dtype=object)
-    cells, trimmed = layout.trim(cells.mask(cells == ""))
+    cells, trimmed = layout.trim(_as_cells(body, names))
     return Table(
         cells=cells,
         name=name,
@@ -38,6 +40,17 @@ def read_excel(path: Path, options: Options) -> Table:
         untyped=True,  # Spreadsheets store many a number as text, and every integer as a float.
         spreadsheet=True,
     )
+
+
+def _as_cells(body: list[list[Any]], names: list[str]) -> pd.DataFrame:
+    grid = np.array(body, dtype=object).reshape(len(body), len(names))
+    empty = grid == ""
+    grid[empty] = np.nan
+    # A stray cell can bring thousands of columns with no name and no value. A model may need a
+    # near one all the same.
+    spare = empty.all(axis=0) & [name.startswith("Unnamed: ") for name in names]
+    spare[:_NEAR_COLUMNS] = False
+    return pd.DataFrame(grid[:, ~spare], columns=pd.Index(names)[~spare], dtype=object, copy=False)
 
 
 def _sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[list[Any]], str, list[str]]:

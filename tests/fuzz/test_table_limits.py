@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-import xlwt
 
 import kdplan
 from kdplan.data import files
@@ -140,16 +139,12 @@ def test_formatting_to_the_far_corner_is_no_data(tmp_path):
 
 
 @pytest.mark.thorough
-def test_a_stray_cell_within_the_limit_is_read(tmp_path):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("s")
-    for row, cells in enumerate([list(SMALL), *SMALL.to_numpy().tolist()]):
-        for column, cell in enumerate(cells):
-            sheet.write(row, column, cell)
-    sheet.write(65_535, 30, " ")
-    book.save(tmp_path / "t.xls")
-    with cpu_bound(30):
-        assert kdplan.read(tmp_path / "t.xls").features.equals(SMALL.astype(float))
+@pytest.mark.parametrize("address", [b"XFD40", b"E200000"])
+def test_a_stray_cell_within_the_limit_is_read(tmp_path, address):
+    stray = b'<c r="%s" t="str"><v>x</v></c>' % address
+    (tmp_path / "t.xlsx").write_bytes(xlsx_with(stray))
+    with cpu_bound(20):
+        assert kdplan.read(tmp_path / "t.xlsx", target="b").features["a"].tolist() == [1, 2, 4]
 
 
 @pytest.mark.thorough

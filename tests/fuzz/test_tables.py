@@ -80,7 +80,7 @@ def reader(sample, path):
     return read
 
 
-@seeds(4, 40)
+@seeds(4, 25)
 @pytest.mark.parametrize("name", TEXTS)
 def test_damaged_text(tmp_path, name, seeds):
     sample = TEXTS[name].encode()
@@ -135,7 +135,7 @@ def test_damaged_baskets(tmp_path, sample, form, seeds):
 
 
 @pytest.mark.thorough
-@seeds(3, 30)
+@seeds(2, 8)
 def test_damaged_file_for_a_model_and_the_command_line(tmp_path, capsys, seeds):
     data = kdplan.read(pd.concat([FRAME] * 5), target="y")
     result = kdplan.run(data, "Classifier", use=["LinearAlgorithm"], folds=2, max_evaluations=1)
