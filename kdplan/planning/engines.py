@@ -8,7 +8,7 @@ from kdplan.errors import LimitError, TaskError, suggest
 from kdplan.planning.domain import Action
 from kdplan.planning.draft import Draft
 from kdplan.planning.graph import Graph
-from kdplan.planning.pddl import Pddl, export
+from kdplan.planning.pddl.export import Pddl, export
 from kdplan.planning.validator import trimmed, validate
 from kdplan.workflow.dag import GIVEN, Source, Workflow, runnable_order
 

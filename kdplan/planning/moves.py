@@ -35,6 +35,11 @@ class Move:
         # For a transformation: by the state of its primary input, the state of each output.
         self.images: dict[int, tuple[int, ...]] = {}
 
+    def crowds(self) -> list[tuple[int, int]]:
+        """Return the states of each port that takes distinct objects, and its group's size."""
+        groups = self.action.groups
+        return [(mask, groups.count(g)) for mask, g in zip(self.ports, groups, strict=True) if g]
+
     def makes(self, wanted: int) -> int:
         """Return the states that a step may make, given that a port takes one of these from it."""
         return self.reach if len(self.outputs) > 1 else self.reach & wanted

@@ -23,13 +23,7 @@ class Pruning:
         # Steps that may be there for a constraint or as an option, whatever they make.
         self._guarded = union([*needs.steps, *(move.bit for move in optional)])
         self._reads_matter = bool(needs.reads or inputs)
-        grouped = [
-            (mask, move.action.groups.count(group))
-            for move in graph.moves
-            if any(move.action.groups)
-            for mask, group in zip(move.ports, move.action.groups, strict=True)
-            if group
-        ]
+        grouped = [crowd for m in graph.moves if any(m.action.groups) for crowd in m.crowds()]
         # States of which some step needs several objects.
         self._crowded = union(mask for mask, _ in grouped)
         self._crowd = max((size for _, size in grouped), default=1)

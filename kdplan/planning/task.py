@@ -209,8 +209,8 @@ class Task:
 
     def to_pddl(self, folder: str | os.PathLike[str]) -> tuple[Path, Path]:
         """Write domain.pddl and problem.pddl into a folder, and return their paths."""
-        from kdplan.planning.pddl import export
-        from kdplan.planning.pddl_files import write_pddl
+        from kdplan.planning.pddl.export import export
+        from kdplan.planning.pddl.files import write_pddl
 
         pddl = export(self._graph)
         return write_pddl(folder, pddl.domain, pddl.problem)

@@ -54,6 +54,15 @@ def test_odd_names_become_distinct_identifiers_that_map_back(tmp_path):
     assert names(task.plan("fast-downward")) == odd
 
 
+def test_steps_that_no_workflow_could_have_are_left_out(tmp_path):
+    def actions(given):
+        domain, _ = kdplan.Task(given, "Regressor").to_pddl(tmp_path)
+        return set(re.findall(r"\(:action (.*)", domain.read_text()))
+
+    assert {"CalendarEncoder", "PCA"} <= actions("RegressionTable")
+    assert {"CalendarEncoder", "PCA"} & actions("RegressionTable and dates value Absent") == {"PCA"}
+
+
 def test_avoid_reaches_the_export():
     task = kdplan.Task("Table", "Transactions", avoid="EqualFrequencyDiscretiser")
 

@@ -333,6 +333,17 @@ def test_planning_needs_no_java_and_no_heavy_import(tmp_path):
         ({"costs": {"PCA": 0.5}}, "whole number"),
         ({"max_steps": -1}, "whole number"),
         ({"allow_redundant": True}, "max_steps"),
+        ({"costs": {"PCA": float("nan")}}, "whole number"),
+        ({"costs": {"Ridge": 10**5000}}, "out of range"),
+        ({"max_steps": -(10**5000)}, "out of range"),
+        ({"limit": "many"}, "whole number"),
+        ({"costs": [("PCA", 2)]}, "Give a dict"),
+        ({"edge_costs": 0}, "Give a dict"),
+        ({"edge_costs": {"PCA": 1}}, "pair"),
+        ({"method": ["A", "B"]}, "one method"),
+        ({"use_all_inputs": "no"}, "True or False"),
+        ({"use": b"PCA"}, "name of an algorithm"),
+        ({"outputs": None}, "no goal"),
         ({"ontology": "mine.ttl"}, "load_ontology"),
         ({"planner": "fast-downwrd"}, "Did you mean fast-downward"),
     ],
@@ -340,6 +351,30 @@ def test_planning_needs_no_java_and_no_heavy_import(tmp_path):
 def test_a_bad_task_gets_advice(arguments, advice):
     with pytest.raises(kdplan.KdplanError, match=advice):
         kdplan.plan(**{"inputs": "RegressionTable", "outputs": "Regressor"} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda task: task.workflows().first(-1), "whole number"),
+        (lambda task: task.workflows().first(None), "whole number"),
+        (lambda task: task.to_pddl(None), "local folder"),
+        (lambda task: task.to_pddl("a\0b"), "local folder"),
+        (lambda task: task.check(5), "Step 1 is 5"),
+        (lambda task: task.check(kdplan.plan(["Table", "Model"], "Model")), "takes a goal"),
+    ],
+)
+def test_a_careless_call_gets_advice(call, advice):
+    with pytest.raises(kdplan.KdplanError, match=advice):
+        call(kdplan.Task("RegressionTable", "Regressor"))
+
+
+def test_generators_and_sets_serve_as_lists():
+    names = ["PCA", "Ridge", "RobustScaler"]
+    listed = kdplan.Task(["RegressionTable"], ["Regressor"], use=names)
+    loose = kdplan.Task(iter(["RegressionTable"]), {"Regressor"}, use=set(names), avoid=None)
+
+    assert loose.problem == listed.problem
 
 
 def test_the_list_ends_although_ensembles_could_wrap_the_wanted_learner():

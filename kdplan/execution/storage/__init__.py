@@ -1,7 +1,7 @@
 """Saving a result to a folder, and loading it without running any code from the folder.
 
-Saved files name the classes of `stored`, `packing` and `probes` by module, so those names are part
-of the format. Reports need `stored` too, so skops, which is slow to import, waits for its use.
+Saved files name the classes of this package by module, so those names are part of the format.
+Reports need `stored` too, so skops, which is slow to import, waits for its use.
 """
 
 import logging
@@ -23,8 +23,8 @@ from kdplan.execution.storage.folder import read_model, write_folder
 from kdplan.execution.storage.stored import StoredResult, StoredTask
 from kdplan.planning.constraints import Constraint
 from kdplan.planning.graph import Graph
-from kdplan.planning.pddl import Pddl, export
-from kdplan.planning.pddl_files import signed
+from kdplan.planning.pddl.export import Pddl, export
+from kdplan.planning.pddl.files import signed
 from kdplan.planning.task import Task
 
 _TIMES = ("started", "ended")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kdplan.execution.result import Result
 from kdplan.expressions import Expression
 from kdplan.knowledge import Description
-from kdplan.planning.pddl_files import write_pddl
+from kdplan.planning.pddl.files import write_pddl
 
 
 class Plot(NamedTuple):
