@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from kdplan.display.words import duration, ems, printable
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
-from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
-from kdplan.workflow.plumbing import AVERAGE
+from kdplan.workflow.labels import goal_marks, new_facets, role, settings
+from kdplan.workflow.plumbing import AVERAGE, JOIN, SELECT
 
 ARROW_COLOUR = "#7d8590"
 _COLUMNS = 38  # Characters in a line of a box.

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from kdplan.expressions import KD, local_name
 from kdplan.knowledge import Port
 from kdplan.workflow.dag import GIVEN, Source, Step, Workflow
-
-# The steps that instantiating adds, to part a table's columns by kind and bring them together.
-SELECT, JOIN = KD + "SelectColumns", KD + "JoinColumns"
+from kdplan.workflow.plumbing import JOIN, SELECT
 
 
 def new_facets(workflow: Workflow, source: Source) -> list[str]:

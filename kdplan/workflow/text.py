@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from kdplan.display.words import count, printable
 from kdplan.workflow.dag import GIVEN, Source, Workflow
-from kdplan.workflow.labels import JOIN, SELECT, goal_marks, new_facets, role, settings
+from kdplan.workflow.labels import goal_marks, new_facets, role, settings
+from kdplan.workflow.plumbing import JOIN, SELECT
 
 _WIDTH = 100
 _MOST_LISTED = 20
