@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
-from kdplan.data.cells import TEXT, cast_plainly, count, distinct
+from kdplan.data.casting import cast_plainly
+from kdplan.data.cells import TEXT, count, distinct
 from kdplan.data.dates import ISO, with_offsets
 from kdplan.data.delimited import LINE
 from kdplan.data.files import MAX_LOOSE_CELLS, check_cells, read_text

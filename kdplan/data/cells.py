@@ -1,15 +1,14 @@
 """Cells as text: the one spelling of any value, and the markers that stand for a gap.
 
-Text is examined once per distinct value, with Arrow's kernels, whatever the number of rows.
+Text is examined once per distinct value, whatever the number of rows.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,17 +21,14 @@ from kdplan.errors import DataError
 
 # These are gaps among numbers and dates. Among categories they are values like any other.
 MARKER = (
-    r"(?i)|na|n/a|n\.a\.?|<na>|[+-]?nan|nat|null|none|nil|missing|\\n|\?|\.+|"
-    "[-\u2013\u2014]+"
-    r"|[+-]?(inf|infinity|∞)|#n/a|#[a-z/0]+[!?]"
+    r"(?i)|na|n/a|n\.a\.?|<na>|[+-]?nan|nat|null|none|nil|missing|\\n|\?|\.+"
+    "|[-\u2013\u2014]+|[+-]?(inf|infinity|∞)|#n/a|#[a-z/0]+[!?]"
 )
 # Unlike "None" or "-", these are hardly ever the name of a class or a category.
 NO_LABEL = r"NA|N/A|n/a|<NA>|NaN|nan|NULL|null|\\N|\?|#N/A|#[A-Z/0]+[!?]"
 BOOLEANS = {"true": True, "false": False}
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
-_COMMON_GAPS = pa.array(["", " ", "NA", "N/A", "?", "null", "NULL"], pa.large_string())
-_PLAIN_START = re.compile(r"[-+.\d ?]|(?i:inf|nan|n/?a|null)")
 _EMPTY, _NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
@@ -155,28 +151,6 @@ def without_empty(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(texts, _EMPTY), _NULL, texts)
 
 
-def cast_plainly(texts: pa.Array, dtype: str) -> np.ndarray | None:
-    """Read numbers or dates that are all as programs write them, or return None.
-
-    >>> cast_plainly(pa.array(["1.5", "NA"]), "float64").tolist()
-    [1.5, nan]
-    """
-    if not all(map(_PLAIN_START.match, filter(None, texts[:3].to_pylist()))):
-        return None
-    values = np.empty(len(texts), dtype)
-    kind = pa.from_numpy_dtype(values.dtype)
-    # A cast is slow for each cell that fails, so it takes a few cells first and then slices.
-    cuts = [0, *range(8, len(texts), 2**15), len(texts)]
-    for has_gaps in (False, True):
-        with suppress(pa.ArrowInvalid):
-            for start, stop in pairwise(cuts):
-                part = texts[start:stop]
-                part = pc.if_else(pc.is_in(part, _COMMON_GAPS), _NULL, part) if has_gaps else part
-                values[start:stop] = part.cast(kind).to_numpy(zero_copy_only=False)
-            return values
-    return None
-
-
 def matches(labels: pa.Array, pattern: str) -> np.ndarray:
     """Return, for each text, whether the whole of it matches a pattern fit for both re and RE2."""
     # Arrow compiles the pattern at each call, which would be most of the work on a wide table.
@@ -204,9 +178,8 @@ def spaced(cells: pd.Series, size: int = 500) -> pa.Array:
     if cells.dtype != TEXT:
         return as_text(cells.iloc[::step])
     parts, start = [], 0
-    for chunk in pa.chunked_array(
-        as_text(cells)
-    ).chunks:  # Taking from all at once would first join them.
+    # Taking from all chunks at once would first join them.
+    for chunk in pa.chunked_array(as_text(cells)).chunks:
         parts.append(chunk.take(np.arange(-start % step, len(chunk), step)))
         start += len(chunk)
     return pa.concat_arrays(parts)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdplan.data import dates, numbers
+from kdplan.data.casting import cast_plainly
 from kdplan.data.categories import as_categorical, respelled
 from kdplan.data.cells import (
     BOOLEANS,
@@ -19,7 +20,6 @@ from kdplan.data.cells import (
     TEXT,
     Distinct,
     as_text,
-    cast_plainly,
     count,
     distinct,
     matches,

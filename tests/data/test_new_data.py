@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -133,6 +134,13 @@ def test_file_keeps_a_row_of_gaps_and_may_have_one_row_or_none(save):
     assert schema.conform(save("x,c\n1,a\n,\n\n2,b\n"))["x"].isna().tolist() == [False, True, False]
     assert schema.conform(save("c,x\n7,1")).to_dict("list") == {"x": [1], "c": ["7"]}
     assert schema.conform(save("x,c\n")).shape == (0, 2)
+
+
+@pytest.mark.parametrize("chunks", [[], [[], []], [[None], [None]], [["B"], [], [None, "a"]]])
+def test_arrow_column_may_have_any_chunks(chunks):
+    table = pa.table({"c": pa.chunked_array(chunks, pa.large_string())})
+    expected = [cell and cell.lower() for chunk in chunks for cell in chunk]
+    assert conformed(["a", "b"], table.to_pandas()["c"]) == expected
 
 
 def test_first_row_of_new_data_is_not_taken_for_units(save):
