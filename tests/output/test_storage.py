@@ -9,29 +9,32 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from hashlib import sha256
+from random import Random
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-import skops.io
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import kdplan
 from kdplan import StorageError
-from kdplan.execution.storage.packing import packed, unpacked
+from kdplan.data.columns import Column
 from kdplan.execution.storage.spreadsheet import to_csv
-from kdplan.execution.storage.values import dumps
+from kdplan.execution.storage.values import dumps, loads
 from kdplan.expressions import local_name
 from kdplan.operators import registry
 from kdplan.operators.base import Context
 from kdplan.operators.fitting import Wrapped
 from kdplan.operators.learners import Regressor
 from kdplan.operators.table import Table
+from kdplan.workflow.dag import Source
 
 
 class MeanOfSome(RegressorMixin, BaseEstimator):
@@ -137,12 +140,65 @@ def test_several_goals_come_back(few, tmp_path):
     ],
 )
 def test_pandas_values_pass_through_skops(value):
-    content = skops.io.dumps(packed({"deep": [value]}))
-    trusted = ["kdplan.execution.storage.packing.PackedTable"]
-    (back,) = unpacked(skops.io.loads(content, trusted))["deep"]
+    (back,) = loads(dumps({"deep": [value]}), (), "")["deep"]
     getattr(pd.testing, f"assert_{type(value).__name__.lower().removeprefix('data')}_equal")(
         back, value
     )
+
+
+def structure(rng, depth):
+    """Return nested values, often many of one kind, and some of them twice."""
+    plain = [None, True, 1, 1.0, -0.0, float("nan"), 10**30, "é\ud800", "1", b"1", date(2020, 1, 2)]
+    plain += [np.int8(rng.randrange(9)), np.float32(0.1), np.bool_(True), np.zeros((0, 2))]
+    plain += [np.full((2, rng.randrange(3)), rng.random(), order=rng.choice("CF")), np.array(2)]
+    plain += [Column(str(rng.random()), "numbers", strays=("a",) * rng.randrange(3))]
+    if not depth:
+        return rng.choice(plain)
+    seeds = [rng.randrange(4) for _ in range(rng.choice([0, 2, 12]))]
+    items = [structure(Random(seed), depth - 1) for seed in seeds]
+    items += items[:1]
+    return rng.choice(
+        [
+            *(items, items, tuple(items), np.fromiter(items, object), Source(items, 1)),
+            *(dict(enumerate(items)), {f"k{i}": item for i, item in enumerate(items)}),
+            Ridge(alpha=items),
+        ]
+    )
+
+
+def spelled(value):
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.flags.f_contiguous, [*map(spelled, value.flat)]
+    if isinstance(value, Ridge | dict):
+        return type(value), spelled([*getattr(value, "__dict__", value).items()])
+    return type(value), [*map(spelled, value)] if isinstance(value, list | tuple) else repr(value)
+
+
+def test_nested_values_come_back_with_their_types():
+    values = [structure(Random(seed), seed % 3 + 1) for seed in range(60)]
+    assert spelled(loads(dumps(values), (), "")) == spelled(values)
+
+
+class Summing:
+    """Reads its state as it is rebuilt."""
+
+    def __init__(self):
+        self.terms = list(range(50))
+
+    def __setstate__(self, state):
+        self.total = sum(state["terms"])
+
+
+def test_a_class_that_reads_its_state_gets_it_as_it_was():
+    assert loads(dumps(Summing()), Summing, "").total == 1225
+
+
+def test_a_forest_comes_back_from_a_file_whose_parts_do_not_grow_with_it():
+    X = np.random.default_rng(0).random((30, 3))
+    forests = [RandomForestRegressor(size).fit(X, X[:, 0]) for size in (10, 40)]
+    few, many = map(dumps, forests)
+    assert np.array_equal(loads(many, (), "").predict(X), forests[1].predict(X))
+    assert len(ZipFile(io.BytesIO(many)).namelist()) == len(ZipFile(io.BytesIO(few)).namelist())
 
 
 def test_keys_of_any_type_come_back(subgroups, tmp_path):
@@ -161,7 +217,7 @@ def test_a_target_that_hardly_varies_can_be_plotted_and_saved(tmp_path):
 def test_every_estimator_of_the_catalogue_needs_only_trusted_types(few, caplog):
     data = kdplan.read(few, target="plan").take(range(40))
     features = data.features.fillna({"age": 40, "data_used_gb": 5})
-    fitted = []
+    fitted, tables = [], []
     for algorithm in kdplan.load_ontology().catalogue.algorithms:
         settings = {p.keyword: p.default for p in algorithm.parameters if p.default is not None}
         settings |= {"n_estimators": 2} if "n_estimators" in settings else {}
@@ -175,10 +231,14 @@ def test_every_estimator_of_the_catalogue_needs_only_trusted_types(few, caplog):
                 if isinstance(operator, Regressor)
                 else data.target.astype("category")
             )
-            operator.fit(Table(features[data.schema.names(kind)], target), context=Context())
+            tables.append(Table(features[data.schema.names(kind)], target))
+            operator.fit(tables[-1], context=Context())
             fitted.append(operator)
     assert len(fitted) > 70
-    dumps(fitted)
+    loaded = loads(dumps(fitted), (), "")
+    for operator, twin, table in zip(fitted, loaded, tables, strict=True):
+        if operator.predicts:
+            np.testing.assert_equal(twin.apply(table), operator.apply(table))
     assert "trusted" not in caplog.text
 
 
@@ -308,9 +368,9 @@ def ridge(few, tmp_path_factory):
 
 
 def test_the_test_rows_hold_known_categories_and_no_number_of_the_data(ridge, few):
-    (probe,) = kdplan.load_result(ridge).probes
-    assert set(probe.rows["plan"].dropna()) == set(pd.read_csv(few)["plan"])
-    for name, made_up in probe.rows.select_dtypes("number").items():
+    rows = pd.DataFrame(kdplan.load_result(ridge).probes[0].rows)
+    assert set(rows["plan"].dropna()) == set(pd.read_csv(few)["plan"])
+    for name, made_up in rows.select_dtypes("number").items():
         assert made_up.count()
         assert not made_up.dropna().isin(pd.read_csv(few)[name]).any()
 

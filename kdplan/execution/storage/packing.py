@@ -1,16 +1,23 @@
-"""Stand-ins for what skops cannot store: pandas values, and keys that are not text.
+"""Stand-ins for what skops cannot store (pandas values, and keys that are not text), or is slow to.
 
 skops writes keys as text, so it refuses a tuple and brings False back as True.
 """
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
+from kdplan.execution.storage.columns import COLUMNS, as_column
+
+_LONG = 8
+_USUAL = (object, BaseEstimator)
 _OPAQUE = (type, FunctionType, ModuleType, pd.DataFrame, pd.Series, pd.Index)
 
 
@@ -25,33 +32,83 @@ class PackedTable(NamedTuple):
 
 class PackedDict(NamedTuple):
     empty: dict[Any, Any]  # Of the same class.
-    pairs: list[tuple[Any, Any]]
+    keys: Any
+    values: Any
+
+
+class PackedSequence(NamedTuple):
+    """A long list or tuple, or an array of objects."""
+
+    form: str
+    shape: tuple[int, ...]
+    items: Any
 
 
 def packed(value: Any) -> Any:
     """Return a value with stand-ins inside it. The original is unchanged."""
-    return _swapped(value, _pack, {})
+    done: dict[tuple[int, bool], tuple[Any, Any]] = {}  # Holding each value keeps its id its own.
+
+    def pack(part: Any, compact: bool) -> Any:
+        if (key := (id(part), compact)) not in done:
+            done[key] = part, part  # Ends a cycle.
+            compact = compact and not _handles_state(type(part))
+            done[key] = part, _pack(part, partial(pack, compact=compact), compact)
+        return done[key][1]
+
+    return pack(value, True)
 
 
 def unpacked(value: Any) -> Any:
     """Undo `packed`."""
-    return _swapped(value, _unpack, {})
+    done: dict[int, Any] = {}
+
+    def unpack(part: Any) -> Any:
+        if id(part) not in done:
+            done[id(part)] = part  # Ends a cycle.
+            done[id(part)] = _unpack(_with_parts(part, unpack))
+        return done[id(part)]
+
+    return unpack(value)
 
 
-def _pack(value: Any) -> Any:
-    if isinstance(value, dict) and not all(type(key) is str for key in value):
+def _handles_state(kind: type) -> bool:
+    """Such a class would meet the stand-ins in its own code, so it gets none for mere speed."""
+    if issubclass(kind, pd.DataFrame | pd.Series | pd.Index | np.ndarray):
+        return False  # Their stand-ins replace them whole.
+    return any(
+        getattr(kind, name, None) not in [getattr(base, name, None) for base in _USUAL]
+        for name in ("__getstate__", "__setstate__", "__reduce__", "__copy__")
+    )
+
+
+def _pack(value: Any, pack: Callable[[Any], Any], compact: bool) -> Any:
+    is_long = compact and type(value) in (dict, list, tuple) and len(value) > _LONG
+    if isinstance(value, dict) and (is_long or {*map(type, value)} - {str}):
         empty = copy.copy(value)
         empty.clear()
-        return PackedDict(empty, list(value.items()))
-    return _pack_table(value) if isinstance(value, pd.DataFrame | pd.Series | pd.Index) else value
+        return PackedDict(empty, as_column([*value], pack), as_column([*value.values()], pack))
+    if is_long:
+        return PackedSequence(type(value).__name__, (), as_column([*value], pack))
+    if compact and type(value) is np.ndarray and value.dtype == object:
+        return PackedSequence("array", value.shape, as_column([*value.flat], pack))
+    if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
+        return pack(_pack_table(value))
+    return _with_parts(value, pack)
 
 
 def _unpack(value: Any) -> Any:
-    if isinstance(value, PackedDict):
-        for key, item in value.pairs:
-            value.empty[key] = item
-        return value.empty
-    return _unpack_table(value) if isinstance(value, PackedTable) else value
+    match value:
+        case PackedDict(empty, keys, values):
+            for key, item in zip(keys, values, strict=True):  # A Counter's update would add.
+                empty[key] = item
+            return empty
+        case PackedSequence("array", shape, items):
+            return np.fromiter(items, object, len(items)).reshape(shape)
+        case PackedSequence(form, _, items):
+            return tuple(items) if form == "tuple" else items
+        case PackedTable():
+            return _unpack_table(value)
+    return value.values() if isinstance(value, COLUMNS) else value
 
 
 def _pack_table(value: Any) -> PackedTable:
@@ -95,16 +152,11 @@ def parts_within(value: Any) -> list[Any]:
     return found
 
 
-def _swapped(value: Any, swap: Callable[[Any], Any], done: dict[int, Any]) -> Any:
-    """Apply `swap` to each part of a structure, innermost first, and copy only what changes."""
-    if (parts := _parts(value)) is None:
-        return swap(value)
-    if id(value) not in done:
-        done[id(value)] = value  # Ends a cycle.
-        new = {key: _swapped(part, swap, done) for key, part in parts.items()}
-        changed = any(new[key] is not part for key, part in parts.items())
-        done[id(value)] = swap(_rebuilt(value, new) if changed else value)
-    return done[id(value)]
+def _with_parts(value: Any, swap: Callable[[Any], Any]) -> Any:
+    """Apply `swap` to each part of a value, and copy it only if one changes."""
+    parts = _parts(value) or {}
+    new = {key: swap(part) for key, part in parts.items()}
+    return _rebuilt(value, new) if any(new[key] is not parts[key] for key in parts) else value
 
 
 def _rebuilt(value: Any, parts: dict[Any, Any]) -> Any:

@@ -17,11 +17,12 @@ from kdplan.data.schema import Schema
 from kdplan.execution.storage.packing import parts_within
 
 _ROWS, _FEWEST_ROWS, _CELLS = 64, 4, 200_000
+_METHODS = ("predict_proba", "decision_function", "predict")
 _TOLERANCE = 1e-4  # Another release may add single-precision numbers in another order.
 
 
 class Probe(NamedTuple):
-    rows: Any  # A table, a sparse matrix, or a dict of tables.
+    rows: Any  # A sparse matrix, or columns by name; for related tables, those of each table.
     answers: dict[str, np.ndarray]  # By method.
 
 
@@ -39,33 +40,32 @@ def make_probe(model: Any) -> Probe | None:
             rows = _database(schema, _words(model))
         case _:
             return None
-    graded = [name for name in ("predict_proba", "decision_function") if hasattr(model, name)]
+    graded = [name for name in _METHODS[:-1] if hasattr(model, name)]
     try:
         # A label may tip either way on a tie, so numbers are asked for where there are any.
-        return Probe(rows, {name: _ask(model, name, rows) for name in graded or ["predict"]})
+        return Probe(rows, _ask(model, graded or ["predict"], rows))
     except Exception:  # A user's step need not take such rows, and the save matters more.
         return None
 
 
 def disagreement(model: Any, probe: Probe) -> str:
     """Say how a model now differs from the one that answered a probe; "" if it does not."""
-    tables = probe.rows.values() if isinstance(probe.rows, dict) else [probe.rows]
-    if not all(isinstance(table, pd.DataFrame | sparse.csr_array) for table in tables):
-        return "its test rows are damaged"  # Text would be taken for a path or a URL.
-    for method in ("predict_proba", "decision_function", "predict"):
-        if method not in probe.answers:
-            continue
-        try:
-            if not _same(_ask(model, method, probe.rows), probe.answers[method]):
-                return f"its {method} gives other answers than when it was saved"
-        except Exception as error:  # Old state in a library's new code can fail in any way.
-            return f"its {method} fails ({str(error).rstrip('.')})"
-    return ""
+    try:
+        answers = _ask(model, [name for name in _METHODS if name in probe.answers], probe.rows)
+        changed = [name for name in answers if not _same(answers[name], probe.answers[name])]
+    except Exception as error:  # Old state in a library's new code can fail in any way.
+        return f"predicting fails ({str(error).rstrip('.')})"
+    return f"its {changed[0]} gives other answers than when it was saved" if changed else ""
 
 
-def _ask(model: Any, method: str, rows: Any) -> np.ndarray:
+def _ask(model: Any, methods: list[str], rows: Any) -> dict[str, np.ndarray]:
+    """Whatever a file holds, the model gets tables, and never text to take for a path or a URL."""
+    if isinstance(model.schemas[0], DatabaseSchema):
+        rows = {name: pd.DataFrame(columns) for name, columns in rows.items()}
+    elif not sparse.issparse(rows):
+        rows = pd.DataFrame(rows)
     with warnings.catch_warnings(action="ignore"):
-        return np.asarray(getattr(model, method)(rows))
+        return {method: np.asarray(getattr(model, method)(rows)) for method in methods}
 
 
 def _same(new: np.ndarray, old: np.ndarray) -> bool:
@@ -79,7 +79,7 @@ def _random() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
-def _table(columns: tuple[Column, ...], size: int, known: list[str]) -> pd.DataFrame:
+def _table(columns: tuple[Column, ...], size: int, known: list[str]) -> dict[str, Any]:
     """Ranges are unknown, so numbers are of all sizes. Gaps, which get typical values, are many."""
     random, cells = _random(), {}
     for column in columns:
@@ -90,12 +90,13 @@ def _table(columns: tuple[Column, ...], size: int, known: list[str]) -> pd.DataF
             values = np.datetime64(0, "s") + random.integers(9 * 10**8, 2 * 10**9, size)
         else:
             picks = random.integers(len(words), size=(size, 5 if column.kind == "text" else 1))
-            values = [" ".join(words[at] for at in row) for row in picks]
-        cells[column.name] = pd.Series(values).mask(random.random(size) < np.arange(size) / size)
-    return pd.DataFrame(cells, index=range(size))
+            values = np.array([" ".join(words[at] for at in row) for row in picks], object)
+        values[random.random(size) < np.arange(size) / size] = None
+        cells[column.name] = values
+    return cells
 
 
-def _database(schema: DatabaseSchema, words: list[str]) -> dict[str, pd.DataFrame]:
+def _database(schema: DatabaseSchema, words: list[str]) -> dict[str, dict[str, Any]]:
     tables = {
         name: _table((*table.columns, *filter(None, [table.time])), _ROWS, words)
         for name, table in schema.tables.items()

@@ -60,6 +60,7 @@ _OWN_MODULES = (
     "execution.model",
     "execution.program",
     "execution.result",
+    "execution.storage.columns",
     "execution.storage.packing",
     "execution.storage.probes",
     "execution.storage.stored",
@@ -72,14 +73,15 @@ _OWN_MODULES = (
 def dumps(value: Any) -> bytes:
     """Return a value as the content of a skops file, which has been seen to load."""
     try:
-        content = skops.io.dumps(packed(value), compression=ZIP_DEFLATED, compresslevel=1)
+        value = packed(value)
+        content = skops.io.dumps(value, compression=ZIP_DEFLATED, compresslevel=1)
         if _unpacks_too_far(content):
-            content = skops.io.dumps(packed(value))
+            content = skops.io.dumps(value)
         try:
-            skops.io.loads(content, _allowed())
+            unpacked(skops.io.loads(content, _allowed()))
         except UntrustedTypesFoundException:
             others = _unknown_types(content, _allowed())
-            skops.io.loads(content, [*_allowed(), *others])
+            unpacked(skops.io.loads(content, [*_allowed(), *others]))
             if others := sorted({*others} - {*_plugin_types()[0]}):
                 logging.getLogger("kdplan").warning(
                     "Load this result with load_result(..., trusted=%s).", others
