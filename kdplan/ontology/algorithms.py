@@ -13,7 +13,7 @@ from kdplan.expressions import (
     local_name,
     to_manchester,
 )
-from kdplan.knowledge import Algorithm, Port, Value
+from kdplan.knowledge import MAX_WHOLE, Algorithm, Port, Value
 from kdplan.ontology.owl import ExpressionReader, unsupported_part
 from kdplan.ontology.parameters import read_parameters
 from kdplan.ontology.triples import (
@@ -250,8 +250,8 @@ def _traits(stated: list[_Stated]) -> tuple[tuple[str, tuple[Value, ...]], ...]:
 
 
 def _whole_number(value: Value, what: str) -> int:
-    if type(value) is not int or value < 0:
-        raise OntologyError(f"{what} is {value!r}. Write a whole number, 0 or more.")
+    if type(value) is not int or not 0 <= value <= MAX_WHOLE:
+        raise OntologyError(f"{what} is {value!r}. Write a whole number from 0 to {MAX_WHOLE:,}.")
     return value
 
 

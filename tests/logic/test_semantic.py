@@ -103,6 +103,12 @@ def test_bad_requests_are_refused(write, options, message):
         kdplan.read(write("pets.ttl", PETS), **options)
 
 
+def test_a_literal_in_the_range_of_a_property_is_no_example(write):
+    text = "<urn:has> <http://www.w3.org/2000/01/rdf-schema#range> <urn:Part> ."
+    data = kdplan.read(write("a.ttl", text + "<urn:a> <urn:has> <urn:b>, 7 ."), examples="Part")
+    assert data.examples.features["example"].tolist() == ["urn:b"]
+
+
 def test_unused_axioms_and_imports_are_noted(write):
     extra = """:Owner owl:equivalentClass [ owl:onProperty :owns ; owl:someValuesFrom :Dog ] .
         <urn:test> a owl:Ontology ; owl:imports <urn:elsewhere> ."""

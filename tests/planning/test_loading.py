@@ -189,6 +189,7 @@ NESTED = "[ owl:complementOf " * 200 + "kd:Table" + " ]" * 200
         (algorithm("A", ["Undeclared"]), "no loaded file declares"),
         (algorithm("A", ["kd:PCA"]), "not knowledge"),
         (algorithm("A", ["kd:Table"], notes="kd:cost 0.5 ;"), "whole number"),
+        (algorithm("A", ["kd:Table"], notes=f"kd:cost {10**60} ;"), "whole number from 0 to"),
         (algorithm("A", ["kd:Table"], also=["kd:Table"]), "both kd:Algorithm and kd:Knowledge"),
         (algorithm("A", [NESTED]), "nests over"),
         (":f rdfs:subPropertyOf kd:facet .", "f is not functional"),

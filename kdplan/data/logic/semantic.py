@@ -150,7 +150,8 @@ def _members(kind: str, base: KnowledgeBase, names: Mapping[str, str]) -> list[s
             f"{kind!r} does not name one class with members."
             f"{suggest(kind, (names[c] for c in classes))} Give its IRI, or a list of individuals."
         )
-    return sorted(index.constants[code] for code in index.relations[found[0], 1].rows[:, 0])
+    members = (index.constants[code] for code in index.relations[found[0], 1].rows[:, 0])
+    return sorted(each for each in members if each in names)  # A range takes in literals too.
 
 
 def _individuals(wanted: Any, names: Mapping[str, str]) -> list[tuple[str]]:
