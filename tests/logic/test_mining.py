@@ -36,7 +36,11 @@ def test_the_example_is_what_its_generator_writes(cad, make_designs):
 
 
 @pytest.mark.parametrize(
-    "inputs", [["SemanticDataset"], ["DomainOntology", "Annotations", "ExampleList"]]
+    "inputs",
+    [
+        pytest.param(["SemanticDataset"], marks=pytest.mark.thorough),
+        ["DomainOntology", "Annotations", "ExampleList"],
+    ],
 )
 def test_both_planners_find_four_parallel_converters_feeding_two_learners(inputs):
     task = kdplan.Task(inputs, GOALS)
