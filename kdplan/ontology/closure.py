@@ -87,7 +87,7 @@ class Closure:
                 else:
                     if len(rule.cases) == 1:
                         model |= rule.cases[0]
-                    elif all(case & ~model for case in rule.cases):
+                    elif all(map((~model).__and__, rule.cases)):
                         left.append(rule)
                         unmet.append(rule.cases)
             if model == seen:

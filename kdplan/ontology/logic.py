@@ -70,9 +70,11 @@ class Logic:
         self._clauses: dict[Expression, Clauses] = {}
         self._models: dict[int, tuple[int, ...]] = {}
         self._states: dict[tuple[int, ...], State | None] = {}
+        self._settled: dict[tuple[int, ...], State | None] = {}  # By cases before any lapse.
         self._cases: dict[Expression, tuple[int, ...]] = {}
         self._inner_cases: dict[Expression, tuple[int, ...]] = {}
         self._cycles = 0
+        self._kinds: dict[frozenset[int], Expression] = {}
         self._definitions: dict[Expression, Expression] = {}
         self._supers: dict[Expression, list[Expression]] = {}
         self.conditional = 0  # Asserted classes that hold only while some facets do.
@@ -230,14 +232,13 @@ class Logic:
 
     def models(self, case: int) -> tuple[int, ...]:
         """Return the minimal models that contain a case; none if it is impossible."""
-        if case not in self._models:
-            found = self._closure.models(case, MAX_CASES)
-            if found is None:
+        if (models := self._models.get(case)) is None:
+            if (found := self._closure.models(case, MAX_CASES)) is None:
                 raise _too_many(all_of(self._atoms[bit] for bit in bits(case)))
-            self._models[case] = _minimal(found)
-            if len(found) == 1:
-                self._models[found[0]] = self._models[case]
-        return self._models[case]
+            models = self._models[case] = _minimal(found)
+            if len(models) == 1:
+                self._models[models[0]] = models  # It is closed, and will be asked about next.
+        return models
 
     # States
 
@@ -250,10 +251,13 @@ class Logic:
 
     def transform(self, state: State, lost: int, gained: tuple[int, ...]) -> State | None:
         """Return a state without the facet values in `lost`, and with one of the `gained` cases."""
-        if len(state.cases) == len(gained) == 1 and not state.cases[0] & self.conditional:
-            return self.state((state.cases[0] & ~lost | gained[0],))
-        cases = [self._lapse(old & ~lost | new) for old in state.cases for new in gained]
-        return self.state(_minimal([case for case in cases if self.models(case)]))
+        cases = tuple([old & ~lost | new for old in state.cases for new in gained])
+        if len(cases) == 1 and not state.cases[0] & self.conditional:
+            return self.state(cases)
+        if cases not in self._settled:
+            possible = filter(self.models, map(self._lapse, cases))
+            self._settled[cases] = self.state(_minimal(list(possible)))
+        return self._settled[cases]
 
     def _lapse(self, case: int) -> int:
         """Drop the classes whose facet values no longer hold."""
@@ -265,13 +269,16 @@ class Logic:
     def describe(self, state: State) -> Description:
         """Return a state in the ontology's terms."""
         if state.description is None:
-            facets = []
-            for iri, mask in self.facet_masks.items():
-                if all(case & mask for case in state.cases):
-                    held = union(state.cases)
-                    facets.append((iri, tuple(v for v, b in self._values[iri].items() if b & held)))
-            kinds = {case & ~self.all_facets for case in state.cases}
-            state.description = Description(any_of(map(self._kind, kinds)), tuple(facets))
+            held = union(state.cases)
+            facets = [
+                (iri, tuple([value for value, bit in self._values[iri].items() if bit & held]))
+                for iri, mask in self.facet_masks.items()
+                if mask & held and all(map(mask.__and__, state.cases))
+            ]
+            kinds = frozenset([case & ~self.all_facets for case in state.cases])
+            if kinds not in self._kinds:
+                self._kinds[kinds] = any_of(map(self._kind, kinds))
+            state.description = Description(self._kinds[kinds], tuple(facets))
         return state.description
 
     def _kind(self, case: int) -> Expression:
@@ -334,7 +341,10 @@ def _minimal(masks: list[int]) -> tuple[int, ...]:
         return tuple(masks)
     kept: list[int] = []
     for mask in sorted(set(masks)):
-        if not any(smaller & mask == smaller for smaller in kept):
+        for smaller in kept:
+            if smaller & mask == smaller:
+                break
+        else:
             kept.append(mask)
     return tuple(kept)
 

@@ -72,7 +72,7 @@ class Variants:
                     dearer = weight + tiers[i][chosen[i] + 1][0] - tiers[i][chosen[i]][0]
                     raised = (*chosen[:i], chosen[i] + 1, *chosen[i + 1 :])
                     heappush(queue, (dearer, next(self._ticket), typed, moves, raised, i))
-            peers = [options[tier][1] for options, tier in zip(tiers, chosen, strict=True)]
+            peers = [tiers[i][tier][1] for i, tier in enumerate(chosen)]
             yield from self._unfold(typed, peers, weight // UNIT)
 
     def _unfold(self, typed: Typed, peers: list[list[Action]], cost: int) -> Iterator[Workflow]:

@@ -124,7 +124,7 @@ class Domain:
         self.optional = [action for action in self.actions if action.benefits]
         self._watchers = self._index_ports()
         self._watched = union(self._watchers)
-        self.accepting = cache(self._accepting)
+        self.accepting, self.fitting = cache(self._accepting), cache(self._fitting)
 
     def prepare(self) -> None:
         """Compile now what is otherwise compiled when a task first needs it."""
@@ -157,6 +157,10 @@ class Domain:
         near = [0, *bits(state.models[0] & self._watched)]
         ports = [port for bit in near for port in self._watchers[bit]]
         return frozenset([port for port in ports if state.meets(self.requirements[port])])
+
+    def _fitting(self, port: int, options: Options) -> Options:
+        """Return what an object may be, once a port takes it."""
+        return tuple([state for state in options if port in self.accepting(state)])
 
     def options(self, cases: tuple[int, ...]) -> Options:
         """Return what an object with these cases may be."""

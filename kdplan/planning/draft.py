@@ -46,9 +46,9 @@ class Draft(NamedTuple):
         masks: list[int] = []
         for sources in self.wiring:
             mask = 0
-            for step, _ in sources:
-                if step != GIVEN:
-                    mask |= masks[step] | 1 << step
+            for source in sources:
+                if source.step != GIVEN:
+                    mask |= masks[source.step] | 1 << source.step
             masks.append(mask)
         return masks
 

@@ -32,7 +32,8 @@ class Estimates:
         self._most = graph.problem.demands.max_steps
         self._heaviest = max((move.weight for move in graph.moves), default=1)
         self._known: dict[object, tuple[int, int, int, int]] = {}
-        self._ways: dict[object, _Way] = {}
+        self._ways: dict[int, tuple[_Way, _Way]] = {}
+        self._ways_from: dict[int, _Way] = {}
         self._reaches: dict[tuple[int, int, int], tuple[int, int]] = {}
         self._marks: dict[object, tuple[int, int, int]] = {}
         self._takers: dict[int, tuple[int, int]] = {}
@@ -124,11 +125,14 @@ class Estimates:
         )
         rest = max(rest, weight)
         for need in members(missing):
-            near, far = self._way(need, whole=False).to_end, self._way(need, whole=True).to_end
+            onward, through = self._ways.get(need) or self._find_ways(need)
+            near, far = onward.to_end, through.to_end
             for mask, (depth, direct, barred), _ in ports:
                 if not barred >> need & 1:
-                    new, all_told = self._reach(need, mask, direct >> need & 1)
-                    near, far = min(near, new), min(far, depth + all_told)
+                    branch = need, mask, direct >> need & 1
+                    new, all_told = self._reaches.get(branch) or self._reach(*branch)
+                    near = new if new < near else near
+                    far = depth + all_told if depth + all_told < far else far
             rest, whole = max(rest, near), max(whole, far)
         for states in unread:
             distances, to_end = self._way_from(states)
@@ -198,33 +202,33 @@ class Estimates:
 
     def _reach(self, need: int, mask: int, directly: int) -> tuple[int, int]:
         """Bound the new steps, and all steps, of a branch that meets a need and fills a port."""
-        key = need, mask, directly
-        if key not in self._reaches:
-            if directly:
-                steps = self._graph.sources(mask) & self._needs.steps[need]
-                moves = [self._graph.moves[i] for i in members(steps)]
-                new = min([move.weight for move in moves], default=NEVER)
-                whole = min([move.weight + move.ready for move in moves], default=NEVER)
-            else:
-                new, whole = (self._way(need, w).to_states.to(mask) for w in (False, True))
-            self._reaches[key] = new, whole
-        return self._reaches[key]
+        if directly:
+            steps = self._graph.sources(mask) & self._needs.steps[need]
+            moves = [self._graph.moves[i] for i in members(steps)]
+            new = min([move.weight for move in moves], default=NEVER)
+            whole = min([move.weight + move.ready for move in moves], default=NEVER)
+        else:
+            onward, through = self._ways[need]
+            new, whole = onward.to_states.to(mask), through.to_states.to(mask)
+        return self._reaches.setdefault((need, mask, directly), (new, whole))
 
-    def _way(self, need: int, whole: bool) -> _Way:
-        """Count the new steps from a need onwards and, with `whole`, those that lead to it too."""
-        if (need, whole) not in self._ways:
-            graph, needs = self._graph, self._needs
-            moves = [graph.moves[i] for i in members(needs.steps[need])]
-            starts = [(move.weight + whole * move.ready, move.reach) for move in moves]
-            if states := needs.states[need]:
-                starts.append((whole * graph.level(states), states))
-            self._ways[need, whole] = self._trace(starts, [m for m in needs.ends if m in moves])
-        return self._ways[need, whole]
+    def _find_ways(self, need: int) -> tuple[_Way, _Way]:
+        """Count the new steps from a need onwards; and again with those that lead to it."""
+        graph, needs = self._graph, self._needs
+        moves = [graph.moves[i] for i in members(needs.steps[need])]
+        onward = [(move.weight, move.reach) for move in moves]
+        through = [(move.ready + move.weight, move.reach) for move in moves]
+        if states := needs.states[need]:
+            onward.append((0, states))
+            through.append((graph.level(states), states))
+        ending = [move for move in needs.ends if move in moves]
+        self._ways[need] = self._trace(onward, ending), self._trace(through, ending)
+        return self._ways[need]
 
     def _way_from(self, states: int) -> _Way:
-        if states not in self._ways:
-            self._ways[states] = self._trace([(0, states)], [])
-        return self._ways[states]
+        if states not in self._ways_from:
+            self._ways_from[states] = self._trace([(0, states)], [])
+        return self._ways_from[states]
 
     def _trace(self, starts: list[tuple[int, int]], ending: list[Move]) -> _Way:
         distances = Distances(self._graph, starts)

@@ -16,9 +16,6 @@ from kdplan.planning.validator import accept
 from kdplan.planning.wiring import Fault
 from kdplan.workflow.dag import Workflow
 
-# The lookahead may see one situation for this many of the nodes that the limit allows.
-_LOOKAHEAD_SHARE = 4
-
 
 def workflows(graph: Graph, limit: int | None = None) -> Iterator[Workflow]:
     """Yield every workflow, cheapest first; `limit` bounds the nodes made for each one."""
@@ -63,7 +60,7 @@ class _BestFirst:
 
     def allow_more(self) -> None:
         self._stop = self._made + self._limit
-        self._estimates.lookahead.allowance = self._limit // _LOOKAHEAD_SHARE
+        self._estimates.lookahead.allowance = self._limit  # Past it, the cheap bounds go on alone.
 
     def complete(self) -> Iterator[tuple[int, Built | None]]:
         """Yield each DAG with no open port and no unmet need, beside its weight, lightest first.

@@ -59,7 +59,7 @@ def _check(problem: Problem, draft: Draft) -> Typed:
     rows = object_options(problem, draft)
     read, families = draft.read(), draft.families() if problem.constraints else set()
     if problem.demands.outputs != "none":
-        used = {step for step, _ in read}
+        used = {source.step for source in read}
         for i, action in enumerate(draft.actions):
             if i not in used and (action.spec.outputs or not _may_end(problem, action)):
                 raise Fault(i, "feeds no goal. Remove it, or ask for what it makes.")

@@ -56,25 +56,25 @@ def check_shape(draft: Draft, inputs: int) -> None:
             sizes[i] = len(draft.actions[i].spec.outputs)
 
 
-def _narrow(rows: list[Sequence[Options]], source: Source, options: list[State]) -> None:
+def _narrow(rows: list[Sequence[Options]], source: Source, options: Options) -> None:
     row = rows[source.step] = list(rows[source.step])
-    row[source.port] = tuple(options)
+    row[source.port] = options
 
 
 def step_options(problem: Problem, draft: Draft) -> list[Sequence[Options]]:
     """Check each port, and return what each object may be; the given ones come last."""
-    accepting = problem.domain.accepting
+    fitting = problem.domain.fitting
     rows: list[Sequence[Options]] = [()] * len(draft.actions)
     rows.append(problem.given)
-    for i, (action, sources) in enumerate(zip(draft.actions, draft.wiring, strict=True)):
-        for place, (port, source) in enumerate(zip(action.ports, sources, strict=True)):
-            options = rows[source[0]][source[1]]
-            if len(options) > 1 and (fitting := [s for s in options if port in accepting(s)]):
-                if len(fitting) < len(options):
-                    _narrow(rows, source, fitting)
-            elif port not in accepting(options[0]):
+    for i, action in enumerate(draft.actions):
+        sources = draft.wiring[i]
+        for place, source in enumerate(sources):
+            options = rows[source.step][source.port]
+            if not (taken := fitting(action.ports[place], options)):
                 role, kind = action.spec.inputs[place][:2]
                 raise Fault(i, f"cannot run: its {local_name(role)}", options[0], kind)
+            if len(taken) < len(options):
+                _narrow(rows, source, taken)
             if (group := action.groups[place]) and source in sources[group - 1 : place]:
                 raise Fault(i, "takes one object twice, where it needs distinct ones.")
         primary = rows[sources[0][0]][sources[0][1]][0] if action.transforms else None
@@ -87,11 +87,11 @@ def step_options(problem: Problem, draft: Draft) -> list[Sequence[Options]]:
 def object_options(problem: Problem, draft: Draft) -> list[Sequence[Options]]:
     """Check the goals too."""
     rows = step_options(problem, draft)
-    for source, clauses, kind in zip(draft.goals, problem.wanted, problem.goals, strict=True):
+    for place, source in enumerate(draft.goals):
         options = rows[source.step][source.port]
-        fitting = [state for state in options if state.meets(clauses)]
-        if not fitting:
-            raise Fault(None, "misses a goal: the goal", options[0], kind)
-        if len(options) > 1:
-            _narrow(rows, source, fitting)
+        taken = tuple([state for state in options if state.meets(problem.wanted[place])])
+        if not taken:
+            raise Fault(None, "misses a goal: the goal", options[0], problem.goals[place])
+        if len(taken) < len(options):
+            _narrow(rows, source, taken)
     return rows

@@ -68,7 +68,18 @@ def test_no_workflow_is_lost(seed, at_once, tmp_path):
     compare(seed, tmp_path)
 
 
-def test_branches_that_meet_far_upstream_need_few_partial_workflows(tmp_path):
-    tools = layers(random.Random(0), depth=5, width=12, makers=3, inputs=[2])
+def test_branches_that_meet_far_upstream_need_few_partial_workflows(tmp_path, monkeypatch):
+    tools = layers(random.Random(1), depth=5, width=20, makers=4, inputs=[2])
+    hard = task(tmp_path, tools, "T5x0", limit=10_000)
 
-    assert task(tmp_path, tools, "T5x0", limit=20_000).plan().cost
+    hard.plan()
+    monkeypatch.setattr(estimates, "_EASY", 10**9)
+    with pytest.raises(kdplan.LimitError):
+        hard.plan()
+
+
+@pytest.mark.thorough
+def test_a_long_chain_does_not_exhaust_the_stack(at_once, tmp_path):
+    chain = [([f"T{i}x"], f"T{i + 1}x", 1) for i in range(1100)]
+
+    assert task(tmp_path, [*chain, (["T1100x", "T9x"], "End", 1)], "End").plan().cost == 1101
