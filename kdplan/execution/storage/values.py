@@ -30,7 +30,7 @@ _LIBRARY_TYPES = {
     "lightgbm.basic": ["Booster"],
     "numpy": ["dtype", "mean"],
     "scipy._lib.array_api_compat.numpy._aliases": ["asarray"],
-    "scipy.interpolate._bsplines": ["BSpline"],
+    "scipy.interpolate._bsplines": ["BSpline", "_BSpline"],
     "scipy.sparse._csc": ["csc_array"],
     "scipy.sparse._csr": ["csr_array"],
     "sklearn.ensemble._hist_gradient_boosting.predictor": ["TreePredictor"],
