@@ -1,7 +1,9 @@
 """The declared dependencies are those that the code imports. `.ci/install` tries real installs."""
 
 import ast
+import os
 import shlex
+import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -12,7 +14,6 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import kdplan
-
 from tests import extras
 
 ROOT = Path(__file__).parents[1]
@@ -56,3 +57,23 @@ def test_a_missing_extra_gives_the_line_that_installs_it(extra, job, tmp_path, m
     command = shlex.split(extras.advised_command(job, tmp_path))
 
     assert command == [sys.executable, "-m", "pip", "install", *OPTIONAL[extra]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The libraries are those of Linux")
+def test_a_result_is_saved_where_the_system_lacks_libraries_that_wheels_need(tmp_path):
+    for library in ("libgomp.so.1", "libXrender.so.1"):  # The loader finds these first, and fails.
+        (tmp_path / library).touch()
+    data, out = ROOT / "examples" / "customers.csv", tmp_path / "out"
+    options = ["--goal=Classifier", "--target=churned", "--folds=2", "--max-evaluations=3"]
+
+    done = subprocess.run(
+        [sys.executable, "-m", "kdplan", "run", data, *options, "--out", out],
+        env=os.environ | {"LD_LIBRARY_PATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert "libgomp1" in done.stdout and "libxrender1" in done.stderr
+    assert len(kdplan.load_result(out).output.predict(data)) == len(kdplan.read(data))
+    assert "libxrender1" in (out / "report.html").read_text("utf-8")

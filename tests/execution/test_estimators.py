@@ -3,12 +3,15 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from kdplan.estimators import WorkflowClassifier, WorkflowRegressor
+from tests.cases import briefly
 
 from .tables import mixed, plain
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", [WorkflowClassifier, WorkflowRegressor])
+@pytest.mark.parametrize(
+    "kind", briefly([WorkflowClassifier, WorkflowRegressor], default=[WorkflowRegressor])
+)
 def test_scikit_learns_estimator_checks_pass(kind):
     # One candidate and two folds keep this quick; the other tests cover the choice among several.
     results = check_estimator(kind(max_evaluations=1, folds=2), on_fail=None, on_skip=None)

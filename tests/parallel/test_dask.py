@@ -42,6 +42,7 @@ def test_an_estimator_with_a_client_can_be_cloned_and_pickled(client, table):
     assert fitted.client is client
 
 
+@pytest.mark.thorough
 def test_killing_a_worker_loses_no_result_and_a_hang_harms_no_worker(client, data, acting, log):
     workflows = [acting(C=0.1), acting("kill parent once", C=0.5), acting("hang"), acting(C=2.0)]
     before = set(client.run(os.getpid).values())

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import kdplan
+from tests.cases import briefly
 
 
 def shop():
@@ -22,7 +23,7 @@ def designs():
     return kdplan.read(Path(__file__).parents[2] / "examples" / "cad", target="review")
 
 
-@pytest.mark.parametrize("read", [shop, designs])
+@pytest.mark.parametrize("read", briefly([shop, designs], default=[shop]))
 def test_workers_and_the_database_give_the_scores_of_one_core(read, tmp_path):
     options = {"max_evaluations": 2, "folds": 2}
     serial = kdplan.run(read(), "Classifier", **options)

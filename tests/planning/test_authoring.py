@@ -166,6 +166,7 @@ def test_many_findings_show_as_a_few_lines():
     assert repr(Findings()) == "No findings."
 
 
+@pytest.mark.thorough
 def test_check_finds_the_unsatisfiable_pizzas(shared_data, capsys):
     assert main(["check", str(shared_data / "ontologies" / "pizza.owl")]) == 1
 

@@ -70,7 +70,7 @@ def compare(seed, folder, most=3):
     return total
 
 
-@pytest.mark.parametrize("batch", briefly(range(8), default=[1, 2]))
+@pytest.mark.parametrize("batch", briefly(range(8), default=[1]))
 def test_workflows_equal_an_exhaustive_enumeration(batch, tmp_path):
     counts = [compare(seed, tmp_path) for seed in range(batch * 10, batch * 10 + 10)]
     assert sum(counts) > 50
@@ -81,7 +81,7 @@ def test_longer_workflows_equal_an_exhaustive_enumeration(seed, tmp_path):
     assert compare(seed, tmp_path, most=4)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", briefly(range(20), default=range(5, 14)))
 def test_step_and_edge_costs_order_the_same_workflows(seed, tmp_path):
     world, rng = oracle.random_world(seed, costs=True), random.Random(seed)
     starts, ends = ([*oracle.FAMILIES, other] for other in ("input", "goal"))

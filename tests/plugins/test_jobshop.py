@@ -182,6 +182,7 @@ def test_the_script_chooses_better_than_either_rule(jobshop, monkeypatch, capsys
     assert len(made["result"].output.predict(made["new"].items[0])) == 1
 
 
+@pytest.mark.thorough
 def test_workers_the_database_the_command_line_and_a_fresh_process_agree(
     jobshop, python, tmp_path, capsys
 ):

@@ -26,6 +26,7 @@ def test_the_planner_puts_a_propositionaliser_first(result):
     assert result.scores["accuracy"] == 1
 
 
+@pytest.mark.thorough
 def test_fast_downward_finds_a_plan_as_cheap():
     task = kdplan.Task([read_shop()], ["SubgroupSet"])
     assert task.plan(planner="fast-downward").cost == task.plan().cost == 2
