@@ -6,6 +6,8 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from kdplan.data.schema import Schema
 from kdplan.execution.interpreter import FittedSteps
@@ -38,9 +40,20 @@ def to_pipeline(model: Model) -> Any:
     if len(model.schemas) > 1 or not isinstance(model.schemas[0], Schema):
         return None
     try:
-        return _estimator(model.steps_, model.schemas[0])
+        estimator = _estimator(model.steps_, model.schemas[0])
     except _NoPipelineError:
         return None
+    # Groups travel by metadata routing, under which this encoder fails unless it gets them too.
+    encodes = any(isinstance(part, TargetEncoder) for part in estimator.get_params().values())
+    return None if encodes and is_grouped(model.steps_) else estimator
+
+
+def is_grouped(model: FittedSteps) -> bool:
+    """Say whether a learner was told which rows belong together, as its pipeline must be too."""
+    last = model.operators[model.goal.step]
+    if isinstance(last, Voting):
+        return any(map(is_grouped, last.members_))
+    return getattr(last, "grouped_", False)
 
 
 def _estimator(model: FittedSteps, schema: Schema) -> Any:
@@ -49,7 +62,8 @@ def _estimator(model: FittedSteps, schema: Schema) -> Any:
         return _vote(last, schema)
     if not isinstance(last, Wrapped) or not hasattr(last.estimator_, "predict"):
         raise _NoPipelineError
-    if getattr(last, "needs_more_than_columns_", False):
+    routing = get_routing_for_object(last.estimator_)
+    if is_grouped(model) and not routing.consumes("fit", ["groups"]):
         raise _NoPipelineError
     chain = _then(_whole(_chain(model, schema, step.inputs[0])), last.estimator_)
     return make_pipeline(*chain.parts)

@@ -8,7 +8,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from kdplan.data.schema import KINDS
 from kdplan.execution.model import Model
-from kdplan.execution.pipeline import to_pipeline
+from kdplan.execution.pipeline import is_grouped, to_pipeline
 from kdplan.execution.result import DataSummary, Result
 from kdplan.execution.script_source import Coder, Group, UnwritableError, prefixed, write
 
@@ -37,13 +37,22 @@ def read(source, target={target}):
 def fit(source, target={target}):
     """Return the fitted pipeline, and the function that reads new data for it."""
     data = read(source, target)
-    return build().fit({arguments}), data.schema.conform
+    {fit}, data.schema.conform
 
 
 if __name__ == "__main__":
     pipeline, prepare = fit(sys.argv[1])
     print(*pipeline.predict(prepare(sys.argv[-1])), sep="\\n")
 '''
+
+_GROUPED_FIT = """\
+groups = units_of(data)  # These rows stay together while a learner tunes itself.
+    with config_context(enable_metadata_routing=True):
+        return build().fit(data.features, data.target, groups=groups)"""
+_GROUPED_IMPORTS = (
+    "from kdplan.execution.splits import units_of",
+    "from sklearn import config_context",
+)
 
 _RERUN = '''\
 """Runs a kdplan workflow that no scikit-learn pipeline can stand for.
@@ -92,15 +101,23 @@ def to_script(result: Result) -> str:
         with suppress(UnwritableError):
             code = Coder(columns)
             parts["pipeline"] = write(prefixed("return ", code(pipeline)), 4)
-            learns = is_classifier(model) or is_regressor(model)
-            arguments = "data.features, data.target" if learns else "data.features"
-            return _PIPELINE.format(imports="\n".join(code.imports()), arguments=arguments, **parts)
+            fit, needed = _fitting(model)
+            imports = "\n".join(sorted([*code.imports(), *needed]))
+            return _PIPELINE.format(imports=imports, fit=fit, **parts)
     return _RERUN.format(seed=int(result.random_state), **parts)
 
 
 def _pipeline(result: Result) -> Any:
     model = result.output
     return to_pipeline(model) if len(result.outputs) == 1 and isinstance(model, Model) else None
+
+
+def _fitting(model: Model) -> tuple[str, tuple[str, ...]]:
+    """Write the code that fits the pipeline, and the imports that it needs."""
+    if is_grouped(model.steps_):
+        return _GROUPED_FIT, _GROUPED_IMPORTS
+    learns = is_classifier(model) or is_regressor(model)
+    return f"return build().fit(data.features{', data.target' * learns})", ()
 
 
 def _columns(data: DataSummary) -> dict[str, list[str]]:

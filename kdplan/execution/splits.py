@@ -9,10 +9,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from kdplan.data.dataset import Dataset
 from kdplan.errors import DataError
 from kdplan.operators.base import Context
 from kdplan.operators.folds import Split, deal
-from kdplan.operators.table import Table
+from kdplan.operators.table import Table, as_table
 
 LARGE = 20_000
 
@@ -65,6 +66,11 @@ def with_units(table: Table) -> Table:
     return replace(table, units=units) if 3 <= units.max() + 1 < 0.95 * len(table) else table
 
 
+def units_of(data: Dataset) -> Any:
+    """Return the `groups` that a run gives its learners: groups, joined by copied rows."""
+    return with_units(as_table(data, classifies=False)).units
+
+
 def _in_time_order(table: Table, count: int) -> Splits:
     """Test each stretch of time on a model of all that came before it."""
     moment = pd.factorize(table.time, sort=True)[0]
@@ -105,8 +111,8 @@ def _units(table: Table, count: int, context: Context) -> Any:
     if found < min(count, size):
         return groups
     context.note(
-        f"{len(copies):,} of the rows repeat an earlier one. Each stays on the same side of every "
-        "split as its original."
+        f"{len(copies):,} of the rows repeat{'s' * (len(copies) == 1)} an earlier one. A copy "
+        "stays on the same side of every split as its original."
     )
     return unit[groups]
 

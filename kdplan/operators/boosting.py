@@ -41,6 +41,7 @@ class _Boosted(BaseEstimator):
     """
 
     hedge_: Any
+    __metadata_request__fit: ClassVar = {"groups": True}
     # Settings that cost time and do no harm, so that a final fit may take them untested.
     steadier: ClassVar = {"bags": 5}
 

@@ -32,7 +32,7 @@ class Learner(Wrapped):
             )
         if table.units is not None and has_fit_parameter(inner, "groups"):
             extra["groups"] = table.units
-        self.needs_more_than_columns_ = bool(extra)
+        self.grouped_ = "groups" in extra
         if has_fit_parameter(inner, "deadline"):
             extra["deadline"] = context.deadline
         self.estimator_.fit(self.trainable(table), y, **extra)

@@ -5,7 +5,7 @@ Their `fit` takes `groups`: rows with the same one stay together in the inner fo
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -43,6 +43,7 @@ def _matrix(X: Any) -> Any:
 
 class _Tuned(BaseEstimator):
     model_: Any
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state

@@ -69,6 +69,39 @@ def test_script_and_saved_model_predict_as_the_model_does(
         assert_same_answers(result.output, again, customers, customers)
 
 
+@pytest.mark.parametrize(
+    ("goal", "use", "groups"),
+    [
+        ("Classifier", ["LightGBMClassifier"], "ward"),
+        ("Classifier", ["TunedLogisticRegression"], None),
+        ("Regressor", ["TunedRidge"], None),
+        ("Regressor", ["VotingRegressor", "LightGBMRegressor", "KernelRidge"], "ward"),
+    ],
+)
+def test_grouped_and_repeated_rows_get_a_pipeline_that_predicts_the_same(goal, use, groups):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": rng.normal(size=60), "kind": rng.choice(list("abc"), 60)})
+    level = table["dose"] + rng.normal(size=60)
+    table["y"] = level > 0 if goal == "Classifier" else level
+    table = table.assign(ward=np.arange(60) // 4) if groups else pd.concat([table, table[:30]])
+    result = kdplan.run(table, goal, target="y", groups=groups, use=use, folds=0)
+    script = {}
+    exec(result.to_script(), script)
+    pipeline, prepare = script["fit"](table)
+    assert_same_answers(result.output, pipeline, table, prepare(table))
+
+
+def test_grouped_rows_with_a_target_encoder_are_run_again_by_kdplan(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"kind": rng.choice(list("abc"), 60), "ward": np.arange(60) // 4})
+    table["y"] = (table["kind"] == "a") + rng.normal(size=60)
+    use = ["TargetEncoder", "TunedRidge"]
+    result = kdplan.run(table, "Regressor", target="y", groups="ward", use=use, folds=0)
+    result.save(tmp_path)
+    again = run_script(tmp_path)["run"](table, folds=0).output
+    assert_same_answers(result.output, again, table, table)
+
+
 def test_the_script_runs_as_a_program(classified, saved, few, customers):
     command = [sys.executable, saved / "pipeline.py", few, customers]
     printed = subprocess.check_output(command, text=True).split()
