@@ -3,7 +3,8 @@
 The planner sees a table as one object whose kinds of column are facets. Here each step with
 `kd:worksOn` gets only its own columns, and the branches meet again where a step needs them all.
 Indicators, such as one-hot and TF-IDF columns, pass by the steps on numbers: scaling would give
-the rarest the most weight, and fill in their zeros.
+the rarest the most weight, and fill in their zeros. Class weighting reads no column, so it waits
+for the branches to meet and does not bring them together.
 """
 
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class _Split(NamedTuple):
     trunk: Source
     branches: tuple[_Branch, ...] = ()  # Empty if it is whole.
     kinds: tuple[str, ...] = ()  # Those in the trunk, if it has branches.
+    weighting: Step | None = None  # To be done once they are joined.
 
 
 def with_branches(workflow: Workflow) -> Workflow:
@@ -59,6 +61,11 @@ class _Builder:
         if kind in KINDS and len(step.inputs) == len(step.outputs) == 1:
             self.held[Source(position)] = self._on_branch(step, kind)
             return
+        if step.operator == "class_weighting":
+            split = self.held[step.inputs[0]]
+            if any(branch.kind == _INDICATORS for branch in split.branches):
+                self.held[Source(position)] = split._replace(weighting=step)
+                return
         made = self._add(step._replace(inputs=tuple(map(self.whole, step.inputs))))
         for port in range(len(step.outputs)):
             self.held[Source(position, port)] = _Split(Source(made.step, port))
@@ -67,10 +74,17 @@ class _Builder:
         split = self.held[source]
         if not split.branches:
             return split.trunk
-        return self._join(split.trunk, split.branches, self.abstract.description(source))
+        made = self.abstract.description(source)
+        joined = self._join(split.trunk, split.branches, made)
+        if split.weighting is None:
+            return joined
+        return self._add_once(split.weighting._replace(inputs=(joined,), outputs=(made,)))
 
     def _on_branch(self, step: Step, kind: str) -> _Split:
-        trunk, branches, kinds = self.held[step.inputs[0]]
+        split = self.held[step.inputs[0]]
+        if split.weighting and not step.iri.startswith(KD):  # A user's step may read the weights.
+            split = _Split(self.whole(step.inputs[0]))
+        trunk, branches, kinds, weighting = split
         before = self.abstract.description(step.inputs[0])
         now = _INDICATORS if step.spec.value("makesIndicators") else "numbers"
         if not branches and kinds_in(before) == (kind,):
@@ -81,14 +95,14 @@ class _Builder:
         if all(branch.kind != kind for branch in branches) and not none_to_take:
             # Start afresh, so that columns which an earlier branch took are not selected twice.
             trunk, kinds = self.whole(step.inputs[0]), kinds_in(before)
-            branches = tuple(map(_Branch, kinds))
+            branches, weighting = tuple(map(_Branch, kinds)), None
         own = tuple(branch for branch in branches if branch.kind == kind) or (_Branch(kind),)
         columns = self._join(trunk, own, _only(kind))
         changed = tuple(sorted(set(step.outputs[0].facets) - set(before.facets)))
         made = self._add(step._replace(inputs=(columns,), outputs=(Description(_TABLE, changed),)))
         now = kind if kind in kinds_in(step.outputs[0]) and kind != "numbers" else now
         others = (branch for branch in branches if branch.kind != kind)
-        return _Split(trunk, _in_order((*others, _Branch(now, made))), kinds)
+        return _Split(trunk, _in_order((*others, _Branch(now, made))), kinds, weighting)
 
     def _join(self, trunk: Source, branches: tuple[_Branch, ...], made: Description) -> Source:
         parts = tuple(branch.source or self._select(trunk, branch.kind) for branch in branches)
@@ -106,7 +120,9 @@ class _Builder:
     ) -> Source:
         spec = plumbing(KD + name, len(inputs))
         assert spec is not None
-        step = Step(spec, inputs, (made,), str(spec.value("operator")), parameters)
+        return self._add_once(Step(spec, inputs, (made,), str(spec.value("operator")), parameters))
+
+    def _add_once(self, step: Step) -> Source:
         return Source(self.steps.index(step)) if step in self.steps else self._add(step)
 
     def _add(self, step: Step) -> Source:

@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import kdplan
 from kdplan.operators.linear import KernelRidge, TunedRidge
@@ -72,3 +72,26 @@ def test_indicators_reach_the_learner_unscaled_where_a_table_has_no_numbers(colu
     exec(result.to_script(), script)
     pipeline, prepare = script["fit"](table, y)
     np.testing.assert_allclose(pipeline.predict(prepare(table)), theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("columns", [["note"], ["age", "shop"], ["age", "note", "shop"]])
+def test_class_weighting_leaves_indicators_unscaled(columns):
+    random = np.random.default_rng(0)
+    words, shops = random.zipf(1.5, (150, 9)) % 60, random.zipf(1.5, 150) % 9
+    notes = [" ".join(f"word{word}" for word in row) for row in words]
+    cells = {"age": random.normal(40, 9, 150), "note": notes, "shop": [f"s{n}" for n in shops]}
+    table = pd.DataFrame(cells)[columns]
+    y = (words == 5).any(axis=1) + (shops == 2) + random.normal(size=150) > 1.5
+
+    use = ["ClassWeighting", "LogisticRegression"]
+    result = kdplan.run(table, "Classifier", target=y, use=use, parameters={"tol": 1e-9}, folds=0)
+
+    encoders = {
+        "age": (StandardScaler(), ["age"]),
+        "note": (TfidfVectorizer(sublinear_tf=True), "note"),
+        "shop": (OneHotEncoder(), ["shop"]),
+    }
+    encoded = make_column_transformer(*map(encoders.get, columns), sparse_threshold=0)
+    theirs = make_pipeline(encoded, LogisticRegression(class_weight="balanced", tol=1e-9))
+    expected = theirs.fit(table, y).predict_proba(table)
+    np.testing.assert_allclose(result.output.predict_proba(table), expected, atol=1e-5)
