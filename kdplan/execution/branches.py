@@ -3,8 +3,8 @@
 The planner sees a table as one object whose kinds of column are facets. Here each step with
 `kd:worksOn` gets only its own columns, and the branches meet again where a step needs them all.
 Indicators, such as one-hot and TF-IDF columns, pass by the steps on numbers: scaling would give
-the rarest the most weight, and fill in their zeros. Class weighting reads no column, so it waits
-for the branches to meet and does not bring them together.
+the rarest the most weight, and fill in their zeros. Joining would hide which columns they are, so
+weighting and selection wait for any later step that makes no difference to them.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,9 @@ from kdplan.workflow.plumbing import plumbing
 KINDS = ("numbers", "dates", "text", "categories")
 _INDICATORS = "indicators"
 _TABLE = KD + "Table"
+# By operator. These selectors keep the same columns before and after these scalers.
+_WEIGHTING, _SELECTORS = "class_weighting", ("variance_filter", "relevance_selector")
+_SCALERS = {f"sklearn.preprocessing.{s}Scaler" for s in ("Standard", "MinMax", "MaxAbs", "Robust")}
 
 
 def kinds_in(description: Description) -> tuple[str, ...]:
@@ -37,7 +40,7 @@ class _Split(NamedTuple):
     trunk: Source
     branches: tuple[_Branch, ...] = ()  # Empty if it is whole.
     kinds: tuple[str, ...] = ()  # Those in the trunk, if it has branches.
-    weighting: Step | None = None  # To be done once they are joined.
+    waiting: tuple[Step, ...] = ()  # To be done once they are joined.
 
 
 def with_branches(workflow: Workflow) -> Workflow:
@@ -61,10 +64,10 @@ class _Builder:
         if kind in KINDS and len(step.inputs) == len(step.outputs) == 1:
             self.held[Source(position)] = self._on_branch(step, kind)
             return
-        if step.operator == "class_weighting":
+        if step.operator in (_WEIGHTING, *_SELECTORS):
             split = self.held[step.inputs[0]]
             if any(branch.kind == _INDICATORS for branch in split.branches):
-                self.held[Source(position)] = split._replace(weighting=step)
+                self.held[Source(position)] = split._replace(waiting=(*split.waiting, step))
                 return
         made = self._add(step._replace(inputs=tuple(map(self.whole, step.inputs))))
         for port in range(len(step.outputs)):
@@ -76,15 +79,15 @@ class _Builder:
             return split.trunk
         made = self.abstract.description(source)
         joined = self._join(split.trunk, split.branches, made)
-        if split.weighting is None:
-            return joined
-        return self._add_once(split.weighting._replace(inputs=(joined,), outputs=(made,)))
+        for step in split.waiting:
+            joined = self._add_once(step._replace(inputs=(joined,), outputs=(made,)))
+        return joined
 
     def _on_branch(self, step: Step, kind: str) -> _Split:
         split = self.held[step.inputs[0]]
-        if split.weighting and not step.iri.startswith(KD):  # A user's step may read the weights.
+        if not all(_may_overtake(step, earlier) for earlier in split.waiting):
             split = _Split(self.whole(step.inputs[0]))
-        trunk, branches, kinds, weighting = split
+        trunk, branches, kinds, waiting = split
         before = self.abstract.description(step.inputs[0])
         now = _INDICATORS if step.spec.value("makesIndicators") else "numbers"
         if not branches and kinds_in(before) == (kind,):
@@ -95,14 +98,14 @@ class _Builder:
         if all(branch.kind != kind for branch in branches) and not none_to_take:
             # Start afresh, so that columns which an earlier branch took are not selected twice.
             trunk, kinds = self.whole(step.inputs[0]), kinds_in(before)
-            branches, weighting = tuple(map(_Branch, kinds)), None
+            branches, waiting = tuple(map(_Branch, kinds)), ()
         own = tuple(branch for branch in branches if branch.kind == kind) or (_Branch(kind),)
         columns = self._join(trunk, own, _only(kind))
         changed = tuple(sorted(set(step.outputs[0].facets) - set(before.facets)))
         made = self._add(step._replace(inputs=(columns,), outputs=(Description(_TABLE, changed),)))
         now = kind if kind in kinds_in(step.outputs[0]) and kind != "numbers" else now
         others = (branch for branch in branches if branch.kind != kind)
-        return _Split(trunk, _in_order((*others, _Branch(now, made))), kinds, weighting)
+        return _Split(trunk, _in_order((*others, _Branch(now, made))), kinds, waiting)
 
     def _join(self, trunk: Source, branches: tuple[_Branch, ...], made: Description) -> Source:
         parts = tuple(branch.source or self._select(trunk, branch.kind) for branch in branches)
@@ -128,6 +131,12 @@ class _Builder:
     def _add(self, step: Step) -> Source:
         self.steps.append(step)
         return Source(len(self.steps) - 1)
+
+
+def _may_overtake(step: Step, earlier: Step) -> bool:
+    if earlier.operator == _WEIGHTING:
+        return step.iri.startswith(KD)  # A user's step may read the weights.
+    return step.operator in _SCALERS
 
 
 def _only(kind: str) -> Description:

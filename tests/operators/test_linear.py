@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import SelectKBest
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
@@ -75,7 +76,8 @@ def test_indicators_reach_the_learner_unscaled_where_a_table_has_no_numbers(colu
 
 
 @pytest.mark.parametrize("columns", [["note"], ["age", "shop"], ["age", "note", "shop"]])
-def test_class_weighting_leaves_indicators_unscaled(columns):
+@pytest.mark.parametrize("steps", [["weigh"], ["select"], ["weigh", "select"]], ids=" ".join)
+def test_weighting_and_selection_leave_indicators_unscaled(columns, steps):
     random = np.random.default_rng(0)
     words, shops = random.zipf(1.5, (150, 9)) % 60, random.zipf(1.5, 150) % 9
     notes = [" ".join(f"word{word}" for word in row) for row in words]
@@ -83,8 +85,10 @@ def test_class_weighting_leaves_indicators_unscaled(columns):
     table = pd.DataFrame(cells)[columns]
     y = (words == 5).any(axis=1) + (shops == 2) + random.normal(size=150) > 1.5
 
-    use = ["ClassWeighting", "LogisticRegression"]
-    result = kdplan.run(table, "Classifier", target=y, use=use, parameters={"tol": 1e-9}, folds=0)
+    names = {"weigh": "ClassWeighting", "select": "UnivariateSelection"}
+    use, parameters = [*map(names.get, steps), "LogisticRegression"], {"tol": 1e-9}
+    parameters |= {"share": 0.5} if "select" in steps else {}
+    result = kdplan.run(table, "Classifier", target=y, use=use, parameters=parameters, folds=0)
 
     encoders = {
         "age": (StandardScaler(), ["age"]),
@@ -92,6 +96,8 @@ def test_class_weighting_leaves_indicators_unscaled(columns):
         "shop": (OneHotEncoder(), ["shop"]),
     }
     encoded = make_column_transformer(*map(encoders.get, columns), sparse_threshold=0)
-    theirs = make_pipeline(encoded, LogisticRegression(class_weight="balanced", tol=1e-9))
+    kept = SelectKBest(k=result.output.estimator_.n_features_in_ if "select" in steps else "all")
+    learner = LogisticRegression(class_weight="balanced" if "weigh" in steps else None, tol=1e-9)
+    theirs = make_pipeline(encoded, kept, learner)
     expected = theirs.fit(table, y).predict_proba(table)
     np.testing.assert_allclose(result.output.predict_proba(table), expected, atol=1e-5)
