@@ -35,7 +35,8 @@ def imported_packages():
 
 def test_each_import_is_declared_and_each_dependency_is_imported():
     owners = packages_distributions()
-    packages = set(imported_packages()) - {"kdplan", *sys.stdlib_module_names}
+    # IPython is imported only inside a notebook.
+    packages = set(imported_packages()) - {"kdplan", "IPython", *sys.stdlib_module_names}
     imported = {canonicalize_name(owners.get(name, [name])[0]) for name in packages}
 
     assert imported | INDIRECT == {canonicalize_name(Requirement(line).name) for line in NEEDED}

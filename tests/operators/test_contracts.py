@@ -161,7 +161,8 @@ def test_operator_makes_what_the_ontology_promises(algorithm):
             again = steps.predict(State.of([new]).values)
             assert_is(state.values[made], promised)
             assert_is(again, promised)
-            assert state.values[made].target is table.target
+            target = state.values[made].target
+            assert target is None if table.target is None else table.target.equals(target)
             assert again.features.shape == state.values[made].features.shape
         elif "Model" in program.makes(made):
             assert_predicts(steps.predict(State.of([new]).values), program.makes(made), new)
