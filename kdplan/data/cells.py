@@ -111,7 +111,7 @@ def distinct(cells: pd.Series) -> Distinct:
     if isinstance(values, pd.Categorical):
         values = values.categories.array.take(values.codes)
     found = _encoded(as_text(pd.Series(values)))
-    return Distinct(found.labels, np.append(found.codes, -1)[codes])
+    return Distinct(found.labels, np.append(found.codes, np.intp(-1))[codes])
 
 
 def _encoded(texts: pa.Array | pa.ChunkedArray) -> Distinct:

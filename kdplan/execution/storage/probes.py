@@ -87,7 +87,7 @@ def _table(columns: tuple[Column, ...], size: int, known: list[str]) -> dict[str
         if column.kind == "numbers":
             values = random.choice([1, 1, 1, -1], size) * 10 ** random.normal(1, 1.5, size)
         elif column.kind == "dates":
-            values = np.datetime64(0, "s") + random.integers(9 * 10**8, 2 * 10**9, size)
+            values = random.integers(9 * 10**8, 2 * 10**9, size).astype("datetime64[s]")
         else:
             picks = random.integers(len(words), size=(size, 5 if column.kind == "text" else 1))
             values = np.array([" ".join(words[at] for at in row) for row in picks], object)

@@ -74,7 +74,7 @@ class Columns:
         if part in DATE_PARTS:
             days = self.coded(table, column, "date")
             codes, labels = pd.factorize(getattr(days.labels, DATE_PARTS[part]), sort=True)
-            return Coded(np.append(codes, -1).astype(np.int32)[days.codes], labels)
+            return Coded(np.append(codes, np.int32(-1)).astype(np.int32)[days.codes], labels)
         if cells.dtype == "category":
             return Coded(cells.array.codes.astype(np.int32), cells.cat.categories)
         codes, labels = pd.factorize(cells.dt.floor("D") if part else cells, sort=True)
