@@ -82,7 +82,7 @@ def table_for(facets, seed, classifies):
     if facets["categories"] == "Raw":
         columns["c"] = with_gaps(random.choice(["a", "b", f"only {seed}"], rows)).astype("category")
     if facets["dates"] == "Raw":
-        columns["d"] = with_gaps(np.datetime64("2020-01-01", "s") + random.integers(0, 10**8, rows))
+        columns["d"] = with_gaps(random.integers(16 * 10**8, 17 * 10**8, rows).astype("M8[s]"))
     if facets["text"] == "Raw":
         words = random.choice(["red", "fish", "naïve", f"word{seed}"], (rows, 3))
         columns["t"] = with_gaps(list(map(" ".join, words)))

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import kdplan
 from kdplan.execution.job import Job
@@ -67,6 +68,7 @@ def test_a_setting_for_a_family_passes_over_the_members_that_it_does_not_fit():
     } == {1}
 
 
+@pytest.mark.thorough
 def test_a_repeat_with_the_database_drops_the_same_candidates(tmp_path):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.uniform(-1, 1, (8_100, 2)), columns=["a", "b"])
