@@ -1,10 +1,12 @@
-"""Outside planners, through unified-planning, on the exported PDDL."""
+"""Outside planners on the exported PDDL: Fast Downward, and the engines of unified-planning."""
 
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from kdplan.errors import LimitError, TaskError, suggest
+from kdplan.planning import downward
 from kdplan.planning.domain import Action
 from kdplan.planning.draft import Draft
 from kdplan.planning.graph import Graph
@@ -12,53 +14,51 @@ from kdplan.planning.pddl.export import Pddl, export
 from kdplan.planning.validator import trimmed, validate
 from kdplan.workflow.dag import GIVEN, Source, Workflow, runnable_order
 
-# The engine of that name is satisficing, and a cheapest workflow is promised.
-_OPTIMAL = {"fast-downward": "fast-downward-opt"}
-
 
 def solve(graph: Graph, planner: str) -> Workflow | None:
-    """Return the workflow that an engine finds, or None if it proves that there is none."""
+    """Return the workflow that a planner finds, or None if it proves that there is none."""
+    pddl = export(graph)
+    find = downward.cheapest_plan if planner == downward.NAME else partial(_plan, _engine(planner))
+    calls = find(pddl) if all(graph.goals) else None
+    if calls is None:
+        return None
+    return validate(graph.problem, trimmed(graph.problem, to_draft(pddl, calls)))
+
+
+def _plan(engine: Any, pddl: Pddl) -> list[list[str]] | None:
     from unified_planning.engines import PlanGenerationResultStatus as Status
     from unified_planning.exceptions import UPException
     from unified_planning.io import PDDLReader
 
-    pddl = export(graph)
-    engine = _engine(planner)
     try:
         with engine, warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # From its use of pyparsing.
             result = engine.solve(PDDLReader().parse_problem_string(pddl.domain, pddl.problem))
     except UPException as error:
-        raise TaskError(f"{planner} cannot take this task: {error} Use another planner.") from error
+        raise TaskError(
+            f"{engine.name} cannot take this task: {error} Use another planner."
+        ) from error
     if result.plan is not None:
-        calls = ([a.action.name, *map(str, a.actual_parameters)] for a in result.plan.actions)
-        return validate(graph.problem, trimmed(graph.problem, to_draft(pddl, calls)))
-    if result.status == Status.UNSOLVABLE_PROVEN or not all(graph.goals):
+        return [[a.action.name, *map(str, a.actual_parameters)] for a in result.plan.actions]
+    if result.status == Status.UNSOLVABLE_PROVEN:
         return None
-    if result.status == Status.UNSOLVABLE_INCOMPLETELY and planner in (
-        *_OPTIMAL,
-        *_OPTIMAL.values(),
-    ):
-        return None  # A* is complete, whatever the wrapper calls its exit code.
     raise LimitError(
-        f"Limit reached: {planner} stopped with {result.status.name} and no plan. "
+        f"Limit reached: {engine.name} stopped with {result.status.name} and no plan. "
         "Try the built-in planner."
     )
 
 
-def _engine(planner: str) -> Any:
+def _engine(name: str) -> Any:
     from unified_planning.environment import get_environment
 
     environment = get_environment()
-    factory, name = environment.factory, _OPTIMAL.get(planner, planner)
+    factory = environment.factory
     planners = [
         n for n in factory.engines if "[" not in n and factory.engine(n).is_oneshot_planner()
     ]
     if name not in planners:
-        hint = suggest(planner, planners) or f" Installed: {', '.join(['built-in', *planners])}."
-        if planner in _OPTIMAL:
-            hint = " Run: pip install up-fast-downward. It has no build for Linux on Arm."
-        raise TaskError(f"No planner named {planner!r} is installed.{hint}")
+        hint = suggest(name, planners) or f" Installed: {', '.join(['built-in', *planners])}."
+        raise TaskError(f"No planner named {name!r} is installed.{hint}")
     # The environment is the process's own, so its credits are silenced for this call only.
     credits, environment.credits_stream = environment.credits_stream, None
     try:

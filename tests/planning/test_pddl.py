@@ -109,3 +109,9 @@ def test_a_saved_results_pddl_counts_as_kdplans(tmp_path):
     before = contents(tmp_path)
     kdplan.load_result(tmp_path).task.to_pddl(tmp_path)
     assert len(before) == 2 and contents(tmp_path) == before
+
+
+def test_an_engine_of_unified_planning_gives_a_cheapest_workflow_too():
+    task = kdplan.Task("Table", "AssociationRuleSet")
+
+    assert task.plan("fast-downward-opt").cost == task.plan().cost
