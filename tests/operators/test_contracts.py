@@ -27,6 +27,7 @@ ALGORITHMS = ONTOLOGY.catalogue.algorithms
 ON_TABLES = [
     a for a in ALGORITHMS if [ONTOLOGY.entails(p.type, "Table") for p in a.inputs] == [True]
 ]
+ON_MODELS = [a for a in ALGORITHMS if a.is_a("CalibrationAlgorithm") or a.is_a("EnsembleAlgorithm")]
 # No readable condition can be made of dates or free text alone.
 READABLE = {
     "TableToTransactions",
@@ -170,6 +171,27 @@ def test_operator_makes_what_the_ontology_promises(algorithm):
             assert isinstance(state.values[made], Baskets) and len(state.values[made]) == len(table)
         else:
             assert "rule" in state.values[made].columns
+
+
+@pytest.mark.parametrize("algorithm", ON_MODELS, ids=lambda algorithm: algorithm.name)
+@pytest.mark.parametrize(
+    "shape", [dict.fromkeys(KINDS, "Raw"), {"density": "Sparse"}], ids=["mixed", "sparse"]
+)
+def test_a_step_that_reads_models_makes_one_that_predicts(algorithm, shape):
+    classifies = not ONTOLOGY.entails(algorithm.outputs[0].type, "Regressor")
+    facets = dict.fromkeys(KINDS, "Absent") | {"numbers": "Raw"} | shape
+    facets["targetKind"] = "Classes" if classifies else "Quantities"
+    goal = "Classifier" if classifies else "Regressor"
+    abstract = Task([manchester(facets)], [goal], use=[algorithm.name]).plan()
+    program = compile_program(bind(abstract, {}, {"n_estimators": 5, "bags": 2}), ONTOLOGY)
+    (made,), new = program.goals, Table(table_for(facets, 1, False).features)
+
+    table = table_for(facets, 0, classifies)
+    state = Interpreter(program, Context()).fit([made], State.of([table]))
+    prediction = FittedSteps(program, made, dict(state.operators)).predict(State.of([new]).values)
+
+    assert_predicts(prediction, program.makes(made), new)
+    assert (prediction.probabilities is not None) == classifies
 
 
 @pytest.mark.parametrize(
