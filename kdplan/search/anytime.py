@@ -14,7 +14,7 @@ from kdplan.execution.evaluation import constant_guess
 from kdplan.execution.metrics import all_scores
 from kdplan.search.contest import Contest
 from kdplan.search.finale import Finale
-from kdplan.search.samples import affordable
+from kdplan.search.samples import affordable, as_dear
 from kdplan.search.screening import Screen
 from kdplan.search.trial import TOO_SLOW, Trial
 
@@ -146,7 +146,7 @@ class Search:
         assert contest.examples is not None and contest.splits is not None
         shares = min(_AT_LEAST, self._budget.evaluations + 1)  # The final fit takes one.
         allowed = (self._budget.end - monotonic()) * self._cores / shares
-        for size in self._screen.sizes(_SMALLEST_TIMED):
+        for size in self._screen.sizes(as_dear(_SMALLEST_TIMED, contest.examples)):
             trials = [trial for trial in trials if not trial.dropped]
             if any(trial.seconds_for(size) > allowed / 3 for trial in trials):
                 break

@@ -10,6 +10,16 @@ from kdplan.operators.table import Table
 
 _FEWEST_TESTED = 2_000  # With fewer rows, luck would choose among the candidates.
 _FEWEST_TRAINED = 1_000
+_FEW_CLASSES = 10
+
+
+def as_dear(rows: int, examples: Table) -> int:
+    """Return how many of these examples take about as long to learn as so many ordinary ones.
+
+    Boosting and linear models do their work again for each class.
+    """
+    classes = 0 if examples.classes is None else len(examples.classes)
+    return max(rows * _FEW_CLASSES // max(classes, _FEW_CLASSES), 1)
 
 
 def sample(examples: Table, rows: Any, size: int, seed: int) -> Any:
@@ -35,12 +45,12 @@ def rung(examples: Table, splits: Splits, size: int, seed: int) -> Splits:
 
 def affordable(examples: Table, splits: Splits, fits: float, seed: int) -> Splits:
     """Cut a cross-validation down to the work of about this many of its folds."""
-    every = len(splits.folds)
-    count = min(max(int(fits), math.ceil(_FEWEST_TESTED * every / len(splits.rows))), every)
+    every, fewest_tested = len(splits.folds), as_dear(_FEWEST_TESTED, examples)
+    count = min(max(int(fits), math.ceil(fewest_tested * every / len(splits.rows))), every)
     # The last folds, since time-ordered ones then train on the most.
     kept = Splits(splits.folds[-count:], splits.method)
     method = splits.method if count == every else f"{count} of the folds of {splits.method}"
-    size = max(int(kept.train_rows * fits / count), _FEWEST_TRAINED)
+    size = max(int(kept.train_rows * fits / count), as_dear(_FEWEST_TRAINED, examples))
     if size > 0.7 * kept.train_rows:  # So small a saving is not worth the doubt.
         return Splits(kept.folds, method)
     tested = max(size // 2, _FEWEST_TESTED)

@@ -206,3 +206,13 @@ def test_a_sample_holds_every_class_in_proportion_and_no_tested_row():
     assert len(train) == 2_000 and "training on 2,000 rows" in cheap.method
     assert set(train) <= set(whole.folds[-1][0]) and set(test) <= set(whole.folds[-1][1])
     assert affordable(table, whole, fits=3, seed=0).method == whole.method
+
+
+@pytest.mark.parametrize(("classes", "folds", "trained"), [(10, 5, 1_200), (100, 1, 600)])
+def test_many_classes_let_a_small_table_be_cut_down_to_the_budget(classes, folds, trained):
+    features, labels = np.random.default_rng(0).random((1_500, 1)), np.arange(1_500) % classes
+    table = as_table(kdplan.read(features, target=[f"c{label}" for label in labels]), True)
+
+    cheap = affordable(table, make_splits(table, 5, Context()), fits=0.5, seed=0)
+
+    assert (len(cheap.folds), cheap.train_rows) == (folds, trained)
