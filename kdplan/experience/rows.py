@@ -16,7 +16,8 @@ from kdplan.experience.privacy import censored, seal
 from kdplan.experience.records import HIGHER_IS_BETTER, Run, digest, to_json
 from kdplan.knowledge import Algorithm, Description
 from kdplan.workflow.dag import GIVEN, Workflow
-from kdplan.workflow.labels import JOIN, SELECT, settings
+from kdplan.workflow.labels import settings
+from kdplan.workflow.plumbing import JOIN, SELECT
 
 GOAL = -2  # In `edges`, the step that stands for the workflow's goals.
 

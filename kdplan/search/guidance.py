@@ -21,7 +21,7 @@ from kdplan.planning.repair import around, essential
 from kdplan.planning.task import Task
 from kdplan.search.suitability import Suitability, at_plain_cost
 from kdplan.workflow.dag import Workflow
-from kdplan.workflow.labels import JOIN, SELECT
+from kdplan.workflow.plumbing import JOIN, SELECT
 
 _MOST_SHAPES = 30  # Each is planned for the task.
 _designer = lru_cache(maxsize=4)(Designer)
