@@ -76,7 +76,9 @@ def _plan(args: argparse.Namespace) -> Reply:
     texts, data = [], []
     for workflow in workflows:
         reasons = [step.why for step in workflow.steps] if args.why else []
-        lines = (f"  s{number}: {reason}" for number, reason in enumerate(reasons, 1))
-        texts.append("\n".join([to_text(workflow), *lines]))
-        data.append(to_data(workflow) | ({"why": reasons} if args.why else {}))
+        if args.json:
+            data.append(to_data(workflow) | ({"why": reasons} if args.why else {}))
+        else:
+            lines = (f"  s{number}: {reason}" for number, reason in enumerate(reasons, 1))
+            texts.append("\n".join([to_text(workflow), *lines]))
     return Reply("\n\n".join(texts), {"workflows": data, "notes": list(task.notes)})

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from kdplan.display.words import count, printable
 from kdplan.workflow.dag import GIVEN, Source, Workflow
@@ -21,13 +22,17 @@ def to_text(workflow: Workflow) -> str:
     lines = [f"Workflow of {count(len(workflow.steps), 'step')}, cost {workflow.cost}"]
     for name, call, made in rows:
         start = f"  {name:<{names}}  " + (f"{call:<{calls}} -> " if made else "    ")
-        wrapper = textwrap.TextWrapper(
-            max(_WIDTH, len(start) + 40), start, " " * len(start), break_long_words=False
-        )
-        # A facet stays on one line with its value, and a goal with its number.
-        text = wrapper.fill(re.sub(r"(:|\[goal) ", "\\1\0", printable(made or call)))
-        lines.append(text.replace("\0", " "))
+        lines.append(_wrapped(start, made or call))
     return "\n".join(lines)
+
+
+@lru_cache(maxsize=4096)  # The workflows of a list share most of their lines.
+def _wrapped(start: str, rest: str) -> str:
+    wrapper = textwrap.TextWrapper(
+        max(_WIDTH, len(start) + 40), start, " " * len(start), break_long_words=False
+    )
+    # A facet stays on one line with its value, and a goal with its number.
+    return wrapper.fill(re.sub(r"(:|\[goal) ", "\\1\0", printable(rest))).replace("\0", " ")
 
 
 def list_to_text(workflows: Sequence[Workflow]) -> str:
