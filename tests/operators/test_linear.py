@@ -13,8 +13,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import get_tags
 
 import kdplan
+from kdplan.operators import registry
 from kdplan.operators.linear import KernelRidge, TunedRidge
 
 PENALTIES = np.logspace(-4, 5, 19)
@@ -101,3 +103,17 @@ def test_weighting_and_selection_leave_indicators_unscaled(columns, steps):
     theirs = make_pipeline(encoded, kept, learner)
     expected = theirs.fit(table, y).predict_proba(table)
     np.testing.assert_allclose(result.output.predict_proba(table), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("goal", ["Classifier", "Regressor"])
+def test_no_default_candidate_makes_the_words_of_a_text_dense(goal):
+    words = np.random.default_rng(5).zipf(1.3, (1_100, 20)) % 5_000
+    notes = [" ".join(f"word{word}" for word in row) for row in words]
+    y = (words == 7).any(axis=1) if goal == "Classifier" else (words == 7).sum(axis=1) / 2
+
+    result = kdplan.run(pd.DataFrame({"note": notes}), goal, target=y, folds=2)
+
+    for candidate in result.candidates:
+        learner = candidate.workflow.steps[-1]
+        made = registry.build(learner.operator, dict(learner.parameters))
+        assert get_tags(made.estimator).input_tags.sparse, learner.algorithm
