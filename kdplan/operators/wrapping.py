@@ -73,8 +73,13 @@ class Function(Operator):
         """The function as at first use: editing a notebook's cell changes no fitted model."""
         return registry.find(self.name)
 
+    @cached_property
+    def _keywords(self) -> set[str]:
+        return registry.keywords(self.name) or set()
+
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_function"}
+        looked_up = ("_function", "_keywords")
+        return {key: value for key, value in vars(self).items() if key not in looked_up}
 
     def fit(self, *inputs: Any, context: Context) -> Any:
         self.makes_table_ = "Table" in context.makes
@@ -156,9 +161,7 @@ class Function(Operator):
 
     def _call(self, inputs: tuple[Any, ...], context: Context) -> Any:
         offered = {"context": context, "random_state": context.random_state}
-        wanted = {
-            key: offered[key] for key in offered if key in (registry.keywords(self.name) or ())
-        }
+        wanted = {key: offered[key] for key in offered if key in self._keywords}
         made = self._function(*map(self._handed, inputs), **(wanted | self.parameters))
         if not self.makes_table_ or isinstance(made, Table | tuple):
             return made

@@ -11,24 +11,25 @@ import kdplan
 TABLE = pd.DataFrame({"x": np.arange(30.0) % 7, "y": np.arange(30.0) % 7 * 2})
 CELL = """
 @kdplan.algorithm(inputs="NumericTable", outputs="Table", family="Transformation")
-def stretch(table):
+def stretch({arguments}):
     return {body}
 """
 
 
-def fitted(body):
+def fitted(body, arguments="table"):
     """Run a cell, as a notebook does, but with no module around it."""
     names = {"kdplan": kdplan}
-    exec(CELL.format(body=body), names)
+    exec(CELL.format(body=body, arguments=arguments), names)
     ontology = kdplan.load_ontology(names["stretch"])
     use = ["Stretch", "LinearRegression"]
     return kdplan.run(TABLE, "Regressor", target="y", ontology=ontology, use=use, folds=0).output
 
 
-def test_a_fitted_model_keeps_the_function_that_it_was_fitted_with():
+@pytest.mark.parametrize("arguments", ["table", "table, random_state=None"])
+def test_a_fitted_model_keeps_the_function_that_it_was_fitted_with(arguments):
     model = fitted("table.features * 3")
 
-    fitted("table.features * -100")
+    fitted("table.features * -100", arguments)
 
     np.testing.assert_allclose(model.predict(TABLE), TABLE.y, atol=1e-8)
 
